@@ -1,0 +1,81 @@
+// The determinant, as the product of LU's pivots.
+#pragma once
+
+#include <shoal/algorithm/lu.hpp>
+
+namespace shoal::core {
+
+/// A product kept as fraction * 2^exponent, so that no partial product overflows or underflows.
+template <class T>
+class ScaledProduct {
+  using Real = RealOf<T>;
+
+ public:
+  SHOAL_FN void multiply(T factor) {
+    Split<T> const parts(factor);
+    Split<T> const product(fraction_ * parts.fraction);
+    fraction_ = product.fraction;
+    exponent_ += parts.exponent + product.exponent;
+  }
+
+  template <class Mask>
+  SHOAL_FN void negate_if(Mask mask) {
+    fraction_ = select(mask, -fraction_, fraction_);
+  }
+
+  /// Adding zero turns -0 into 0.
+  SHOAL_FN T value() const { return times_power_of_two(fraction_, exponent_) + T{}; }
+
+  /// value / |value|, or zero.
+  SHOAL_FN T sign() const {
+    Divisor<Real> const by_modulus(modulus());
+    if constexpr (is_complex<T>) {
+      return T(by_modulus(fraction_.re), by_modulus(fraction_.im)) + T{};
+    } else {
+      return by_modulus(fraction_) + T{};
+    }
+  }
+
+  /// log |value|. Lanes have no library logarithm, but a fraction needs only a short series:
+  /// log m = 2 atanh z = 2 (z + z³/3 + ...), where z = (m - 1) / (m + 1).
+  SHOAL_FN Real log_modulus() const {
+    constexpr double ln2 = 0.6931471805599453;
+    constexpr Fixed<Traits<T>::mantissa_bits / 5 + 1> terms;  // z² < 2⁻⁵ for m in [√½, √2]
+    auto const low = modulus() < constant<Real>(0.7071067811865476);
+    Real const m = select(low, modulus() * 2, modulus());
+    Real const z = Divisor<Real>(m + 1)(m - 1);
+    Real series{};
+    each_reversed(terms, [&](int k) { series = series * (z * z) + constant<Real>(2.0 / (2 * k + 1)); });
+    Real const exponent = Traits<T>::from_integer(select(low, exponent_ - 1, exponent_));
+    Real const minus_infinity = constant<Real>(bit_cast<float>(0xff800000U));
+    return select(m == 0, minus_infinity, exponent * constant<Real>(ln2) + z * series);
+  }
+
+ private:
+  SHOAL_FN Real modulus() const {
+    if constexpr (is_complex<T>) {
+      return Traits<T>::sqrt(squared_modulus(fraction_));
+    } else {
+      return abs(fraction_);
+    }
+  }
+
+  T fraction_ = constant<T>(1);
+  typename Traits<T>::Bits exponent_{};
+};
+
+/// The determinant of `a`, which it destroys. A singular matrix is no failure.
+/// The whole team calls it; every member gets the result.
+template <class A>
+SHOAL_FN auto determinant(A& a, Status<typename A::Value>& status) {
+  ScaledProduct<typename A::Value> product;
+  auto order = make_row_order(a);
+  lu_in_place(a, order, [&](int /*k*/, auto pivot, auto swapped) {
+    status.require_finite(pivot);
+    product.multiply(pivot);
+    product.negate_if(swapped);
+  });
+  return product;
+}
+
+}  // namespace shoal::core

@@ -1,0 +1,149 @@
+// Pivoting for several threads: rows stay in their registers, and each has a label that says where
+// it would be had the swaps been made. See row_order.hpp for the interface.
+#pragma once
+
+#include <shoal/core/rows.hpp>
+
+namespace shoal::core {
+
+/// The least `position` among the members whose `size` is the largest. A negative one is no offer.
+template <class Threads, class Size>
+SHOAL_OUTLINE int first_of_largest(Threads threads, Size size, int position) {
+  bool tied = position >= 0;
+  for (int shift = 8 * sizeof size - 32; shift >= 0; shift -= 32) {
+    unsigned const word = tied ? static_cast<unsigned>(size >> shift) : 0;
+    tied = threads.max(word) == word && tied;
+  }
+  return static_cast<int>(~threads.max(tied ? ~static_cast<unsigned>(position) : 0));
+}
+
+template <class Swaps, class Labels>
+class LabelledRows {
+  using Team = typename Swaps::Team;
+
+ public:
+  Swaps swaps;
+
+  template <class A>
+  SHOAL_FN LabelledRows(A const& a, Swaps const& swaps)
+      : swaps(swaps), labels_(make_column<int>(a)) {
+    each(a.own_rows(), [&](int r) {
+      labels_(r, 0) = a.team().row(r) < a.rows() ? a.team().row(r) : spare;
+    });
+  }
+
+  SHOAL_FN void replay_swaps() {
+    each(swaps.rows(), [&](int k) { relabel(k, share_row(swaps, Natural{}, k)[0]); });
+  }
+
+  template <class A>
+  SHOAL_FN int choose_pivot(A& a, int k, int column) {
+    int const p = find_pivot(a, k, column);
+    each(swaps.own_rows(), [&](int r) { swaps(r, 0) = a.team().row(r) == k ? p : swaps(r, 0); });
+    relabel(k, p);
+    return p;
+  }
+
+  /// No register is indexed by a row's position, so this loop need not be unrolled.
+  template <class Body>
+  SHOAL_FN void each_step(int steps, Body const& body) const {
+    each(steps, body);
+  }
+
+  template <class A, class Body>
+  SHOAL_FN void each_below(A const& a, int k, Body const& body) const {
+    each(a.own_rows(), [&](int r) { body(r, (*this)[r] > k); });
+  }
+
+  template <class A, class Body>
+  SHOAL_FN void each_above(A const& a, int k, Body const& body) const {
+    each(a.own_rows(), [&](int r) { body(r, (*this)[r] < k); });
+  }
+
+  template <class A, class Body>
+  SHOAL_FN void each_at(A const& a, int k, Body const& body) const {
+    each(a.own_rows(), [&](int r) { body(r, (*this)[r] == k); });
+  }
+
+  SHOAL_FN LabelledRows const& positions() const { return *this; }
+  SHOAL_FN int operator[](int r) const { return labels_(r, 0); }
+
+  template <class B>
+  SHOAL_FN void permute(B& /*b*/) const {}
+
+  template <class B>
+  SHOAL_FN void unpermute(B& /*b*/) const {}
+
+  template <class A>
+  SHOAL_FN int const* unpermute_columns(A& a) const {
+    int* const origins = a.team().workspace->template next_row_buffer<int>();
+    each(a.own_rows(), [&](int r) {
+      if ((*this)[r] != spare) origins[(*this)[r]] = a.team().row(r);
+    });
+    a.team().sync();
+    return origins;
+  }
+
+ private:
+  static constexpr int spare = -1;
+
+  SHOAL_FN void relabel(int k, int p) {
+    each(labels_.own_rows(), [&](int r) {
+      int const label = labels_(r, 0);
+      labels_(r, 0) = label == p ? k : (label == k ? p : label);
+    });
+  }
+
+  /// The bits of a magnitude, which sort as it does, with NaN last.
+  template <class T>
+  SHOAL_FN static auto size_of(T x) {
+    if constexpr (sizeof(RealOf<T>) == sizeof(unsigned)) {
+      return bit_cast<unsigned>(magnitude(x));
+    } else {
+      return bit_cast<unsigned long long>(magnitude(x));
+    }
+  }
+
+  /// The first row from position k on that has the largest entry in `column`, as in LAPACK.
+  template <class A>
+  SHOAL_FN int find_pivot(A const& a, int k, int column) const {
+    using Size = decltype(size_of(a(0, 0)));
+    if constexpr (A::in_registers) {
+      // One reduction nearly always does: its keys are the sizes' leading bits over the position.
+      constexpr unsigned position_bits = low_mask(decltype(a.rows())::value);
+      unsigned keys[decltype(a.own_rows())::value];
+      unsigned best = 0;
+      each(a.own_rows(), [&](int r) {
+        auto const leading = static_cast<unsigned>(size_of(a(r, column)) >> (8 * sizeof(Size) - 32));
+        unsigned const key = (leading & ~position_bits) | (~(*this)[r] & position_bits);
+        keys[r] = (*this)[r] >= k ? key : 0;
+        best = keys[r] > best ? keys[r] : best;
+      });
+      best = a.team().max(best);
+      bool too_close = false;
+      each(a.own_rows(), [&](int r) { too_close |= (keys[r] ^ best) - 1 < position_bits; });
+      if (!a.team().any_nearby(too_close)) return static_cast<int>(~best & position_bits);
+    }
+    Size largest = 0;
+    int position = spare;
+    each(a.own_rows(), [&](int r) {
+      Size const size = size_of(a(r, column));
+      int const label = (*this)[r];
+      bool const earlier = static_cast<unsigned>(label) < static_cast<unsigned>(position);
+      if (label >= k && (size > largest || (size == largest && earlier))) {
+        largest = size;
+        position = label;
+      }
+    });
+    return first_of_largest(a.team().threads(), largest, position);
+  }
+
+  /// The least mask of low bits that covers every number below `count`.
+  SHOAL_FN static constexpr unsigned low_mask(int count) {
+    return count <= 1 ? 0 : 2 * low_mask(ceil_div(count, 2)) + 1;
+  }
+
+  Labels labels_;
+};
+
+}  // namespace shoal::core

@@ -1,0 +1,67 @@
+// The two things that algorithms do with whole rows: share one with the team, and subtract a
+// multiple of it from their own.
+#pragma once
+
+#include <shoal/core/storage.hpp>
+
+namespace shoal::core {
+
+/// Rows, or columns, where they were dealt.
+struct Natural {};
+
+/// The row of the whole matrix that a member's own r-th stands for. Spare rows are out of range.
+template <class A, class RowMap>
+SHOAL_FN int row_of(A const& a, RowMap const& rows, int r) {
+  if constexpr (is_same<RowMap, Natural>) {
+    return a.team().row(r);
+  } else {
+    return rows[r];
+  }
+}
+
+template <class T, int N>
+struct RowCopy {
+  T entries[N];
+  SHOAL_FN T operator[](int j) const { return entries[j]; }
+};
+
+/// Row k of `a`, from column `first` on, for every member to index by column. It stays valid until
+/// the call after next; for one thread's matrix in memory, until the row changes.
+template <class A, class RowMap>
+SHOAL_FN auto share_row(A const& a, RowMap const& rows, int k, int first = 0) {
+  using T = typename A::Value;
+  if constexpr (!A::Team::solo) {
+    // Whole 16-byte pieces need fewer instructions than a ragged start.
+    int const start = first - first % ceil_div<int>(16, sizeof(T));
+    T* const buffer = a.team().workspace->template next_row_buffer<T>();
+    each(a.own_rows(), [&](int r) {
+      if (row_of(a, rows, r) == k) each(start, a.cols(), [&](int j) { buffer[j] = a(r, j); });
+    });
+    a.team().sync();
+    return static_cast<T const*>(buffer);
+  } else if constexpr (A::in_registers) {
+    RowCopy<T, decltype(a.cols())::value> copy{};
+    each(first, a.cols(), [&](int j) { copy.entries[j] = a(k, j); });
+    return copy;
+  } else {
+    return static_cast<T const*>(&a(k, 0));
+  }
+}
+
+/// a(r, j - Shift) = a(r, j) - factor * row[j], for j in [first, end).
+template <int Shift = 0, class A, class Row, class End>
+SHOAL_FN void subtract_row(A& a, int r, typename A::Value factor, Row const& row, int first,
+                           End end) {
+  if constexpr (!A::in_registers && !A::Team::solo) {
+    // Loads that might alias a store wait for it, so make several before the first store.
+    constexpr Fixed<8> group;
+    for (; first + group <= end; first += group) {
+      typename A::Value results[group];
+      each(group, [&](int j) { results[j] = minus_product(a(r, first + j), factor, row[first + j]); });
+      each(group, [&](int j) { a(r, first + j - Shift) = results[j]; });
+    }
+  }
+  each(first, end, [&](int j) { a(r, j - Shift) = minus_product(a(r, j), factor, row[j]); });
+}
+
+}  // namespace shoal::core

@@ -1,0 +1,141 @@
+// Real scalars: `float`, `double`, or on the CPU a SIMD vector that holds one matrix per lane.
+// Lanes disagree, so algorithms never branch on data: they `select`, and ask `any` to skip work.
+#pragma once
+
+#include <shoal/core/config.hpp>
+
+namespace shoal::core {
+
+/// What a scalar type is made of. `Base` is one lane, `Bits` the integer of the same width, and
+/// `Index` holds a row number or a status for every lane.
+template <class T>
+struct Traits;
+
+template <class Float, class Integer, int MantissaBits, int Bias>
+struct FloatTraits {
+  using Real = Float;
+  using Base = Float;
+  using Bits = Integer;
+  using Index = int;
+  static constexpr int lanes = 1;
+  static constexpr int mantissa_bits = MantissaBits;
+  static constexpr int bias = Bias;
+
+  SHOAL_FN static Float from_integer(Integer i) { return static_cast<Float>(i); }
+};
+
+// On the GPU, `reciprocal` refines the hardware's estimate. It needs none of the slow paths of a
+// general division, because its argument has been scaled to lie near 1.
+template <>
+struct Traits<float> : FloatTraits<float, int, 23, 127> {
+  SHOAL_FN static float reciprocal(float x) {
+#ifdef __CUDA_ARCH__
+    float r;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(x));
+    return fmaf(r, fmaf(-x, r, 1.0F), r);
+#else
+    return 1 / x;
+#endif
+  }
+#ifdef __CUDA_ARCH__
+  SHOAL_FN static float abs(float x) { return ::fabsf(x); }
+  SHOAL_FN static float sqrt(float x) { return ::sqrtf(x); }
+#else
+  SHOAL_FN static float abs(float x) { return __builtin_fabsf(x); }
+  SHOAL_FN static float sqrt(float x) { return __builtin_sqrtf(x); }
+#endif
+};
+
+template <>
+struct Traits<double> : FloatTraits<double, long long, 52, 1023> {
+  SHOAL_FN static double reciprocal(double x) {
+#ifdef __CUDA_ARCH__
+    double r;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
+    double const error = fma(-x, r, 1.0);
+    return fma(r, fma(error, error, error), r);
+#else
+    return 1 / x;
+#endif
+  }
+#ifdef __CUDA_ARCH__
+  SHOAL_FN static double abs(double x) { return ::fabs(x); }
+  SHOAL_FN static double sqrt(double x) { return ::sqrt(x); }
+#else
+  SHOAL_FN static double abs(double x) { return __builtin_fabs(x); }
+  SHOAL_FN static double sqrt(double x) { return __builtin_sqrt(x); }
+#endif
+};
+
+template <>
+struct Traits<bool> {
+  SHOAL_FN static bool any(bool mask) { return mask; }
+};
+
+template <class T>
+using RealOf = typename Traits<T>::Real;
+template <class T>
+using IndexOf = typename Traits<T>::Index;
+
+/// `value` in every lane.
+template <class T>
+SHOAL_FN T constant(double value) {
+  return T{RealOf<T>{} + static_cast<typename Traits<T>::Base>(value)};
+}
+
+/// The index `i` in every lane of a T.
+template <class T>
+SHOAL_FN IndexOf<T> index(int i) {
+  return IndexOf<T>{} + i;
+}
+
+template <class Mask, class T>
+SHOAL_FN T select(Mask mask, T const& yes, T const& no) {
+  return mask ? yes : no;
+}
+
+template <class Mask>
+SHOAL_FN bool any(Mask mask) {
+  return Traits<Mask>::any(mask);
+}
+
+template <class Real>
+SHOAL_FN Real abs(Real x) {
+  return Traits<Real>::abs(x);
+}
+
+/// The size by which pivots are chosen.
+template <class Real>
+SHOAL_FN Real magnitude(Real x) {
+  return abs(x);
+}
+
+/// A real number whose exponent is that of x.
+template <class Real>
+SHOAL_FN Real largest_part(Real x) {
+  return x;
+}
+
+template <class Real>
+SHOAL_FN Real conj(Real x) {
+  return x;
+}
+
+template <class Real>
+SHOAL_FN auto is_zero(Real x) {
+  return x == 0;
+}
+
+/// c - a b, in as few roundings as the hardware allows.
+template <class Real>
+SHOAL_FN Real minus_product(Real c, Real a, Real b) {
+  return c - a * b;
+}
+
+/// `sum`, unless x is infinite or NaN: then NaN.
+template <class Real>
+SHOAL_FN Real taint(Real sum, Real x) {
+  return sum + x * 0;
+}
+
+}  // namespace shoal::core

@@ -1,0 +1,118 @@
+// Matrices that a team holds, in registers or in its workspace. Each member holds whole rows:
+// `a(r, j)` is entry j of its own r-th row. Where the team's size does not divide the number of
+// rows, some members have a spare last row, which is computed with and never stored.
+#pragma once
+
+#include <shoal/core/complex.hpp>
+#include <shoal/core/team.hpp>
+
+namespace shoal::core {
+
+template <class TeamType, class T, int Rows, int Cols>
+class InRegisters {
+ public:
+  using Team = TeamType;
+  using Value = T;
+  static constexpr bool in_registers = true;
+
+  SHOAL_FN explicit InRegisters(Team team) : team_(team) {}
+
+  SHOAL_FN Team team() const { return team_; }
+  SHOAL_FN Fixed<Rows> rows() const { return {}; }
+  SHOAL_FN Fixed<Cols> cols() const { return {}; }
+  SHOAL_FN Fixed<ceil_div(Rows, Team::size)> own_rows() const { return {}; }
+
+  SHOAL_FN T& operator()(int r, int j) { return own_[r][j]; }
+  SHOAL_FN T const& operator()(int r, int j) const { return own_[r][j]; }
+
+ private:
+  T own_[ceil_div(Rows, Team::size)][Cols];
+  Team team_;
+};
+
+/// A handle: copies share their entries. The members' entries are interleaved, so a GPU team's
+/// accesses coalesce, and for one thread the matrix is simply row-major.
+template <class TeamType, class T>
+class InMemory {
+ public:
+  using Team = TeamType;
+  using Value = T;
+  static constexpr bool in_registers = false;
+
+  SHOAL_FN InMemory(Team team, int rows, int cols)
+      : team_(team), rows_(rows), cols_(cols), pitch_(padded(cols)) {
+    data_ = team.workspace->template take<T>(own_rows() * pitch_ * Team::size) + team.rank();
+  }
+
+  SHOAL_FN Team team() const { return team_; }
+  SHOAL_FN int rows() const { return rows_; }
+  SHOAL_FN int cols() const { return cols_; }
+  SHOAL_FN int own_rows() const { return ceil_div(rows_, Team::size); }
+  SHOAL_FN Offset pitch() const { return pitch_; }
+
+  SHOAL_FN T& operator()(int r, int j) const { return data_[(r * pitch_ + j) * Team::size]; }
+
+  SHOAL_FN InMemory block(int first_row, int first_col, int rows, int cols) const {
+    static_assert(Team::solo);
+    InMemory part = *this;
+    part.data_ = &(*this)(first_row, first_col);
+    part.rows_ = rows;
+    part.cols_ = cols;
+    return part;
+  }
+
+ private:
+  /// A pitch that is a multiple of 8 would put a column into a few sets of a CPU's cache.
+  SHOAL_FN static int padded(int cols) { return Team::solo && cols % 8 == 0 ? cols + 1 : cols; }
+
+  Team team_;
+  int rows_;
+  int cols_;
+  Offset pitch_;
+  T* data_;
+};
+
+/// An uninitialised matrix: in registers if both extents are fixed, and otherwise in memory, which
+/// is not given back until the team's next matrix.
+template <class T, class Team, class Rows, class Cols>
+SHOAL_FN auto make_matrix(Team team, Rows rows, Cols cols) {
+  if constexpr (is_fixed<Rows> && is_fixed<Cols>) {
+    return InRegisters<Team, T, Rows::value, Cols::value>(team);
+  } else {
+    return InMemory<Team, T>(team, rows, cols);
+  }
+}
+
+/// One T for each row of `a`, dealt out as the rows are.
+template <class T, class A>
+SHOAL_FN auto make_column(A const& a) {
+  return make_matrix<T>(a.team(), a.rows(), Fixed<1>{});
+}
+
+/// Calls `body(r, j)` for each of this member's entries.
+template <class A, class Body>
+SHOAL_FN void each_entry(A const& a, Body const& body) {
+  each(a.own_rows(), [&](int r) { each(a.cols(), [&](int j) { body(r, j); }); });
+}
+
+template <class A>
+SHOAL_FN auto copy_of(A const& a) {
+  auto copy = make_matrix<typename A::Value>(a.team(), a.rows(), a.cols());
+  each_entry(a, [&](int r, int j) { copy(r, j) = a(r, j); });
+  return copy;
+}
+
+/// Zero if every entry of `a` is finite, and otherwise not finite. Every member gets the answer.
+template <class A>
+SHOAL_FN auto taint_of(A const& a) {
+  using Real = RealOf<typename A::Value>;
+  Real sum{};
+  each_entry(a, [&](int r, int j) { sum = taint(sum, a(r, j)); });
+  if constexpr (A::Team::solo) {
+    return sum;
+  } else {
+    return Real(bit_cast<float>(a.team().max(sum == 0 ? 0U : ~0U)));
+  }
+}
+
+}  // namespace shoal::core

@@ -1,0 +1,98 @@
+// The GPU driver: stages a block's matrices, runs an operation on each with a team, and reports
+// failures. The host generates a `Plan`, a `Port` for each operand and a kernel that calls `run`.
+#pragma once
+
+#include <shoal/core/status.hpp>
+#include <shoal/kernel/staging.hpp>
+#include <shoal/kernel/threads.hpp>
+
+namespace shoal::kernel {
+
+template <class Team, class View>
+__device__ void fill_with_nan(Team team, View const& view) {
+  using T = typename View::Value;
+  if constexpr (core::is_complex<T> || core::is_same<T, float> || core::is_same<T, double>) {
+    core::RealOf<T> const nan = core::bit_cast<float>(0x7fc00000U);
+    T value{nan};
+    if constexpr (core::is_complex<T>) value.im = nan;
+    SHOAL_NO_UNROLL
+    for (int i = team.rank(); i < view.rows; i += Team::size) {
+      core::each(static_cast<int>(view.cols), [&](int j) { view(i, j) = value; });
+    }
+  }
+}
+
+template <class Plan>
+__device__ core::Workspace make_workspace(Launch<Plan::rank> const& launch) {
+  char* const shared = shared_memory + Plan::workspaces;
+  if constexpr (Plan::in_registers) {
+    int const team = threadIdx.x / Plan::team_size;
+    return {shared + team * Plan::workspace_bytes, Plan::workspace_bytes, Plan::row_bytes};
+  } else {
+    char* const global = launch.workspaces + blockIdx.x * launch.workspace_bytes;
+    return {Plan::global_workspaces ? global : shared, launch.workspace_bytes, launch.row_bytes};
+  }
+}
+
+template <class Plan>
+__device__ void report(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& info,
+                       Offset index, int status) {
+  if (info.data != nullptr) {
+    *reinterpret_cast<int*>(info.data + offset_of(info, launch.shape, Plan::rank, index)) = status;
+  }
+  if (status != core::status_success && (core::kind_of(status) & launch.failures) != 0) {
+    launch.ledger->kinds[index - launch.first] = core::kind_of(status);
+    launch.ledger->any_failed = 1;
+  }
+}
+
+/// Does matrices [first, first + count), which are at most `Plan::matrices`.
+template <class Op, class Plan, class... Stages>
+__device__ void run_block(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& info,
+                          Offset first, int count, Stages const&... stages) {
+  if constexpr ((Stages::has_table || ...)) {
+    (stages.fill_table(), ...);
+    __syncthreads();
+  }
+  ((Stages::is_output ? void() : stages.copy()), ...);
+  finish_loads();
+
+  // Teams that share a warp run in step, so one that has no matrix repeats the batch's last.
+  constexpr int teams = Plan::threads / Plan::team_size;
+  constexpr int in_step = Plan::team_size == 1 ? 1 : core::ceil_div(warp_size, Plan::team_size);
+  int const own = threadIdx.x / Plan::team_size;
+  SHOAL_NO_UNROLL
+  for (int pass = 0; pass < Plan::matrices / teams; ++pass) {
+    int const m = pass * teams + own;
+    if (in_step < teams && m - own % in_step >= count) break;
+    core::Workspace workspace = make_workspace<Plan>(launch);
+    core::Team<decltype(threads_of_size<Plan::team_size>())> const team{{}, &workspace};
+    int const status = Op::run(team, stages.view(m)...);
+    team.sync();
+    if (core::spoils_results(status, Op::failures)) {
+      ((Stages::is_output ? fill_with_nan(team, stages.view(m)) : void()), ...);
+    }
+    if (team.rank() == 0 && m < count) report<Plan>(launch, info, first + m, status);
+  }
+
+  __syncthreads();
+  ((Stages::is_output ? stages.copy() : void()), ...);
+}
+
+template <class Port, int Rank>
+using OperandFor = Operand<Rank>;
+
+template <class Op, class Plan, class... Ports>
+__device__ void run(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& info,
+                    OperandFor<Ports, Plan::rank> const&... operands) {
+  // Workspaces in global memory bound the number of blocks, so those blocks take several turns.
+  Offset first = launch.first + Offset{blockIdx.x} * Plan::matrices;
+  do {
+    int const count = launch.end - first < Plan::matrices ? launch.end - first : Plan::matrices;
+    run_block<Op, Plan>(launch, info, first, count,
+                        Stage<Plan, Ports>(launch, operands, first, count)...);
+    first += Offset{gridDim.x} * Plan::matrices;
+  } while (Plan::global_workspaces && first < launch.end);
+}
+
+}  // namespace shoal::kernel

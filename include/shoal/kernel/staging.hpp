@@ -1,0 +1,164 @@
+// Moves a block's matrices between global and shared memory, so that global accesses coalesce
+// however the teams read. A `Port` is the launch plan's description of one operand.
+#pragma once
+
+#include <shoal/core/view.hpp>
+#include <shoal/kernel/arguments.hpp>
+#include <shoal/kernel/route.hpp>
+
+namespace shoal::kernel {
+
+extern __shared__ __align__(16) char shared_memory[];
+
+template <int Bytes>
+struct alignas(Bytes) Piece {
+  unsigned words[Bytes / 4];
+};
+
+/// Copies to or from shared memory. Loads only start here: `finish_loads` waits for them.
+template <int Bytes, bool Store>
+__device__ void transfer(char* shared, char* global) {
+  auto* const near = reinterpret_cast<Piece<Bytes>*>(shared);
+  auto* const far = reinterpret_cast<Piece<Bytes>*>(__cvta_global_to_generic(reinterpret_cast<size_t>(global)));
+  if constexpr (Store) {
+    *far = *near;
+  } else {
+#if __CUDA_ARCH__ >= 800
+    auto const address = static_cast<unsigned>(__cvta_generic_to_shared(near));
+    if constexpr (Bytes == 16) {
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global));
+    } else {
+      asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global), "n"(Bytes));
+    }
+#else
+    *near = *far;
+#endif
+  }
+}
+
+__device__ inline void finish_loads() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  __syncthreads();
+}
+
+/// One operand's matrices for one block, which does matrices [first, first + count).
+/// A *line* is a row or a column, whichever lies closer together in global memory.
+template <class Plan, class Port>
+class Stage {
+  using T = typename Port::Element;
+  static constexpr int size = sizeof(T);
+
+ public:
+  static constexpr bool is_output = Port::is_output;
+  static constexpr bool has_table = Port::route != Route::direct && Port::route != Route::packed;
+
+  __device__ Stage(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& operand,
+                   Offset first, int count)
+      : launch_(launch), operand_(operand), first_(first), count_(count) {}
+
+  /// Works out each matrix's address once, as that may take divisions.
+  __device__ void fill_table() const {
+    if constexpr (has_table) {
+      for (int m = threadIdx.x; m < Port::slots; m += Plan::threads) table()[m] = locate(m);
+    }
+  }
+
+  __device__ void copy() const {
+    if constexpr (Port::route == Route::packed) {
+      if (count_ == Plan::matrices) {
+        copy_pieces();
+      } else {
+        copy_entries<1>();
+      }
+    } else if constexpr (Port::route != Route::direct) {
+      copy_entries<8>();
+    }
+  }
+
+  /// The block's m-th matrix.
+  __device__ auto view(int m) const {
+    using Rows = typename Port::Rows;
+    using Cols = typename Port::Cols;
+    if constexpr (Port::route == Route::direct) {
+      return core::View<T, Rows, Cols>{reinterpret_cast<T*>(locate(m)), extent<Rows>(operand_.rows),
+                                       extent<Cols>(operand_.cols), operand_.row_stride / size,
+                                       operand_.col_stride / size};
+    } else {
+      constexpr int across = Port::line_pitch / size;
+      using RowStride = core::Fixed<Port::lines_are_rows ? across : 1>;
+      using ColStride = core::Fixed<Port::lines_are_rows ? 1 : across>;
+      return core::View<T, Rows, Cols, RowStride, ColStride>{reinterpret_cast<T*>(slot(m))};
+    }
+  }
+
+ private:
+  template <class Extent>
+  __device__ static Extent extent(int value) {
+    if constexpr (core::is_fixed<Extent>) {
+      return {};
+    } else {
+      return value;
+    }
+  }
+
+  /// Past the end of the batch this gives the last matrix, so idle teams have something to work on.
+  __device__ char* locate(int m) const {
+    Offset const index = first_ + core::least(m, count_ - 1);
+    if constexpr (Port::route == Route::packed) {
+      return operand_.data + index * (Port::lines * Port::line_length * size);
+    } else {
+      return operand_.data + offset_of(operand_, launch_.shape, Plan::rank, index);
+    }
+  }
+
+  __device__ static char** table() { return reinterpret_cast<char**>(shared_memory + Port::table); }
+  __device__ static char* slot(int m) { return shared_memory + Port::start + m * Port::matrix_pitch; }
+
+  __device__ void copy_pieces() const {
+    constexpr unsigned line_bytes = Port::line_length * size;
+    constexpr unsigned matrix_bytes = Port::lines * line_bytes;
+    constexpr unsigned total = Plan::matrices * matrix_bytes;
+    constexpr unsigned stride = Plan::threads * Port::piece;
+    char* const run = locate(0);
+#pragma unroll 16
+    for (unsigned round = 0; round < core::ceil_div(total, stride); ++round) {
+      unsigned const byte = round * stride + threadIdx.x * Port::piece;
+      unsigned const padding =
+          byte / line_bytes * (Port::line_pitch - line_bytes) +
+          byte / matrix_bytes * (Port::matrix_pitch - Port::lines * Port::line_pitch);
+      if (total % stride == 0 || byte < total) {
+        transfer<Port::piece, is_output>(slot(0) + byte + padding, run + byte);
+      }
+    }
+  }
+
+  template <int Unroll>
+  __device__ void copy_entries() const {
+    constexpr unsigned entries = Port::lines * Port::line_length;
+    constexpr unsigned total = Port::slots * entries;
+    Offset const along = Port::lines_are_rows ? operand_.col_stride : operand_.row_stride;
+    Offset const across = Port::lines_are_rows ? operand_.row_stride : operand_.col_stride;
+#pragma unroll Unroll
+    for (unsigned round = 0; round < core::ceil_div<unsigned>(total, Plan::threads); ++round) {
+      unsigned const i = round * Plan::threads + threadIdx.x;
+      int const m = Port::route == Route::by_entry ? i % Port::slots : i / entries;
+      unsigned const entry = Port::route == Route::by_entry ? i / Port::slots : i % entries;
+      unsigned const line = entry / Port::line_length;
+      unsigned const place = entry % Port::line_length;
+      if ((total % Plan::threads == 0 || i < total) && (!is_output || m < count_)) {
+        char* const matrix = has_table ? table()[m] : locate(m);
+        transfer<size, is_output>(slot(m) + line * Port::line_pitch + place * size,
+                                  matrix + line * across + place * along);
+      }
+    }
+  }
+
+  Launch<Plan::rank> const& launch_;
+  Operand<Plan::rank> const& operand_;
+  Offset first_;
+  int count_;
+};
+
+}  // namespace shoal::kernel

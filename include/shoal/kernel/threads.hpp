@@ -1,0 +1,65 @@
+// The GPU's groups of threads, with the members that `core::OneThread` describes.
+#pragma once
+
+#include <shoal/core/team.hpp>
+
+namespace shoal::kernel {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned whole_warp = ~0U;
+
+/// An aligned slice of a warp. All slices of the warp must make the same calls: naming the whole
+/// warp lets the compiler leave out the code that would check for divergence.
+template <int Size>
+struct Tile {
+  static constexpr int size = Size;
+
+  __device__ int rank() const { return static_cast<int>(threadIdx.x % Size); }
+  __device__ void sync() const { __syncwarp(); }
+  __device__ bool any_nearby(bool condition) const { return __any_sync(whole_warp, condition); }
+
+  __device__ unsigned max(unsigned value) const {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (Size == warp_size) return __reduce_max_sync(whole_warp, value);
+#endif
+    SHOAL_UNROLL
+    for (int distance = Size / 2; distance > 0; distance /= 2) {
+      value = ::max(value, __shfl_xor_sync(whole_warp, value, distance));
+    }
+    return value;
+  }
+};
+
+/// A whole block of several warps.
+template <int Size>
+struct Block {
+  static constexpr int size = Size;
+
+  __device__ int rank() const { return static_cast<int>(threadIdx.x); }
+  __device__ void sync() const { __syncthreads(); }
+  __device__ bool any_nearby(bool condition) const { return __syncthreads_or(condition); }
+
+  __device__ unsigned max(unsigned value) const {
+    constexpr core::Fixed<Size / warp_size> warps;
+    __shared__ unsigned of_warp[warps];
+    value = Tile<warp_size>{}.max(value);
+    if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = value;
+    sync();
+    core::each(warps, [&](int warp) { value = ::max(value, of_warp[warp]); });
+    sync();
+    return value;
+  }
+};
+
+template <int Size>
+__device__ auto threads_of_size() {
+  if constexpr (Size == 1) {
+    return core::OneThread{};
+  } else if constexpr (Size <= warp_size) {
+    return Tile<Size>{};
+  } else {
+    return Block<Size>{};
+  }
+}
+
+}  // namespace shoal::kernel

@@ -1,0 +1,37 @@
+// An operation is what a batched call does to one matrix: a struct that derives from `Defaults`
+// and adds
+//
+//   name, type   what messages call it, and its own C++ name
+//   signature    its operands, such as "(n,n) a, (n,k*?) b -> (n,k*?) out". `real` or `int` before
+//                a shape gives that operand another type. `*` marks an extent that is streamed and
+//                so has no limit, and `?` one that a vector lacks. The extent `min` is the shorter
+//                side of the first operand.
+//   run          a function of the team and one view per operand that returns a status code
+//
+// An output may share memory with an input of the same shape, so `run` must have read a part of an
+// input before it writes that part of an output.
+#pragma once
+
+#include <shoal/core/status.hpp>
+#include <shoal/core/view.hpp>
+
+namespace shoal::op {
+
+using core::load;
+
+/// The workspace that `run` takes, besides one column block.
+struct Needs {
+  int held = 1;     ///< matrices as large as the first operand, which take none if in registers
+  int scratch = 0;  ///< calls of `make_scratch`
+  int columns = 8;  ///< calls of `make_column` and `make_row_order`; a column of divisors counts as three
+};
+
+struct Defaults {
+  /// The kinds of status that a checked call raises.
+  static constexpr int failures = 0;
+  static constexpr Needs needs{};
+  /// The largest size for which the CPU has a kernel of its own, in registers.
+  static constexpr int cpu_unrolled_up_to = 8;
+};
+
+}  // namespace shoal::op

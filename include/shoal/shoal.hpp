@@ -1,0 +1,55 @@
+// Linear algebra on batches of small matrices. A call runs where its data is: on the CPU for host
+// memory, and on the GPU for device or managed memory. An output may be one of the inputs.
+//
+// Misuse throws `std::invalid_argument` before anything is written. A matrix that fails is NaN in
+// every floating result, and does not affect its neighbours.
+#pragma once
+
+#include <cstdint>
+#include <shoal/batch.hpp>
+#include <shoal/error.hpp>
+
+struct CUstream_st;
+
+namespace shoal {
+
+struct Options {
+  /// The `cudaStream_t` or `CUstream` to run on.
+  CUstream_st* stream = nullptr;
+
+  /// Whether to throw `LinAlgError` if a matrix fails, which means waiting for the GPU.
+  bool check = true;
+
+  /// Receives each matrix's status, in the same kind of memory as the batch: 0 for success, k > 0
+  /// if pivot k is zero, -1 for input that is not finite, and -3 for pivots that are out of range.
+  std::int32_t* info = nullptr;
+};
+
+enum class Transpose : std::uint8_t { none, transpose, conjugate_transpose };
+
+/// out = a⁻¹. A singular matrix fails.
+void inv(Batch const& a, Batch const& out, Options const& options = {});
+
+/// out = a⁻¹ b, for vectors or matrices b. A singular matrix fails.
+void solve(Batch const& a, Batch const& b, Batch const& out, Options const& options = {});
+
+/// The determinants. No matrix fails.
+void det(Batch const& a, Batch const& out, Options const& options = {});
+
+/// The determinants as sign * exp(logabsdet), where `logabsdet` is real. No matrix fails.
+void slogdet(Batch const& a, Batch const& sign, Batch const& logabsdet, Options const& options = {});
+
+/// P a = L U, in LAPACK's format but with 0-based `int32_t` pivots, min(rows, cols) for each matrix.
+/// A singular matrix gets valid factors; one that is not finite fails.
+void lu_factor(Batch const& a, Batch const& lu, Batch const& piv, Options const& options = {});
+
+/// Solves op(a) out = b, given `lu_factor`'s results. Singular or non-finite input fails.
+void lu_solve(Batch const& lu, Batch const& piv, Batch const& b, Batch const& out,
+              Transpose op = Transpose::none, Options const& options = {});
+
+/// The most threads that a call on the CPU uses. The default is `SHOAL_NUM_THREADS`, or else the
+/// number of cores that this process may run on.
+void set_num_threads(int count);
+int get_num_threads();
+
+}  // namespace shoal

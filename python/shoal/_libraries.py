@@ -1,0 +1,178 @@
+"""What the array protocols leave out: how each library allocates, and which stream it is on.
+
+The importer asks `library_of` once for each type of array. Only a library that the user has
+imported can have made an array, so nothing here imports one.
+"""
+
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from shoal._device_array import DeviceArray
+
+Shape: TypeAlias = tuple[int, ...]
+DType: TypeAlias = np.dtype[Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Library:
+    """A library's hooks. With none, results are NumPy arrays or, on a GPU, `DeviceArray`s."""
+
+    empty: Callable[[Any, Shape, DType, Shape | None], Any] | None = None
+    """Allocates a result beside an input, whose context is current. The strides count bytes, have
+    no gaps, and are None for C order."""
+
+    finish: Callable[[Any], Any] | None = None
+    """Turns what `empty` returned into the result, once its work has been enqueued."""
+
+    readable: Callable[[Any], Any] | None = None
+    """Returns an array whose memory holds an input's values, or a string that says why none can."""
+
+    writable: Callable[[Any], Any] | None = None
+    """Returns an output itself, or a string that says why it cannot be written."""
+
+    written: Callable[[Any], None] | None = None
+    """Tells the library that an output has changed."""
+
+    current_stream: Callable[[int], int] | None = None
+    """Returns the stream for a device. Without it, DLPack orders our stream after the library's."""
+
+    names_its_stream: bool = False
+    """Whether to prefer the CUDA Array Interface, from which we learn the array's own stream."""
+
+    gpu_only: bool = False
+    keeps_layout: bool = True
+
+    frees_in_stream_order: bool = True
+    """Whether memory that is dropped stays untouched until its stream has finished with it."""
+
+
+def _cupy(cupy: Any) -> Library:
+    def empty(_like: Any, shape: Shape, dtype: DType, strides: Shape | None) -> Any:
+        flat = cupy.ndarray(shape, dtype)
+        return flat if strides is None else cupy.ndarray(shape, dtype, flat.data, strides)
+
+    get_stream = cupy.cuda.get_current_stream
+    return Library(empty=empty, current_stream=lambda device: get_stream(device).ptr, gpu_only=True)
+
+
+def _torch(torch: Any) -> Library:
+    names = ("int32", "float32", "float64", "complex64", "complex128")
+    dtypes = {np.dtype(name): getattr(torch, name) for name in names}
+    forward_ad = torch.autograd.forward_ad
+    no_gradients = "requires gradients, which shoal does not compute. Pass a .detach() if none are needed."
+
+    def empty(like: Any, shape: Shape, dtype: DType, strides: Shape | None) -> Any:
+        if strides is None:
+            return like.new_empty(shape, dtype=dtypes[dtype])
+        steps = [stride // dtype.itemsize for stride in strides]
+        return like.new_empty_strided(shape, steps, dtype=dtypes[dtype])
+
+    def readable(tensor: Any) -> Any:
+        if tensor.requires_grad:
+            if torch.is_grad_enabled():
+                return no_gradients
+            tensor = tensor.detach()
+        if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
+            return no_gradients
+        # These views only flag their memory as conjugated or negated, and no protocol says so.
+        if tensor.is_conj() or tensor.is_neg():
+            return tensor.resolve_conj().resolve_neg()
+        return tensor
+
+    def writable(tensor: Any) -> Any:
+        if tensor.is_conj() or tensor.is_neg():
+            return "is a lazily conjugated or negated view. Pass a plain tensor."
+        return readable(tensor)
+
+    return Library(
+        empty=empty,
+        readable=readable,
+        writable=writable,
+        written=torch.autograd.graph.increment_version,
+        current_stream=lambda device: torch.cuda.current_stream(device).cuda_stream,
+    )
+
+
+def _jax(jax: Any) -> Library:
+    alignment = 64  # JAX adopts host memory without a copy only if it is aligned so
+
+    def empty(like: Any, shape: Shape, dtype: DType, _strides: Shape | None) -> Any:
+        nbytes = math.prod(shape) * dtype.itemsize
+        (device,) = like.devices()
+        if device.platform == "cpu":
+            raw = np.empty(nbytes + alignment, np.uint8)
+            return np.ndarray(shape, dtype, raw, -raw.ctypes.data % alignment)
+        # JAX cannot be told that one of its arrays is being written. So it only lends the memory,
+        # and takes the result back by DLPack, which makes it wait for the kernel.
+        with jax.ensure_compile_time_eval():
+            raw = jax.numpy.empty(nbytes + alignment, np.uint8, device=device)
+        loan = raw.__dlpack__(stream=1)
+        address = raw.unsafe_buffer_pointer()
+        return DeviceArray(address, shape, dtype, None, device.local_hardware_id, (raw, loan))
+
+    def readable(array: Any) -> Any:
+        if isinstance(array, jax.core.Tracer):
+            return "is being traced, but shoal cannot run under jax.jit, vmap or grad"
+        if len(array.devices()) > 1:
+            return "is spread over several devices. Call shoal on each of its shards."
+        return array
+
+    return Library(
+        empty=empty,
+        finish=jax.dlpack.from_dlpack,
+        readable=readable,
+        writable=lambda _array: "is a JAX array, and those are read-only",
+        keeps_layout=False,
+        frees_in_stream_order=False,
+    )
+
+
+def _numba(cuda: Any) -> Library:
+    def empty(like: Any, shape: Shape, dtype: DType, strides: Shape | None) -> Any:
+        return cuda.device_array(shape, dtype, strides, stream=like.stream)
+
+    return Library(empty=empty, names_its_stream=True)
+
+
+def _pycuda(gpuarray: Any) -> Library:
+    def empty(like: Any, shape: Shape, dtype: DType, strides: Shape | None) -> Any:
+        return gpuarray.GPUArray(shape, dtype, allocator=like.allocator, strides=strides)
+
+    return Library(empty=empty, names_its_stream=True)
+
+
+SHOAL = Library(
+    empty=lambda _like, shape, dtype, strides: DeviceArray._empty(shape, dtype, strides),
+    names_its_stream=True,
+)
+
+_UNKNOWN = Library(frees_in_stream_order=False)
+
+
+def library_of(array: object) -> Library:
+    """Return the hooks for every array of this one's type."""
+
+    def made_by(module: str, *path: str) -> bool:
+        found: Any = sys.modules.get(module)
+        for name in path:
+            found = getattr(found, name, None)
+        return isinstance(found, type) and isinstance(array, found)
+
+    if isinstance(array, DeviceArray):
+        return SHOAL
+    if made_by("cupy", "ndarray"):
+        return _cupy(sys.modules["cupy"])
+    if made_by("torch", "Tensor"):
+        return _torch(sys.modules["torch"])
+    if made_by("jax", "Array") or made_by("jax", "core", "Tracer"):
+        return _jax(sys.modules["jax"])
+    if made_by("numba.cuda", "cudadrv", "devicearray", "DeviceNDArrayBase"):
+        return _numba(sys.modules["numba.cuda"])
+    if made_by("pycuda.gpuarray", "GPUArray"):
+        return _pycuda(sys.modules["pycuda.gpuarray"])
+    return _UNKNOWN

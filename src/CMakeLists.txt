@@ -1,0 +1,67 @@
+# NVRTC gets its headers from inside the library, so that they always match it.
+set(include_root "${PROJECT_SOURCE_DIR}/include")
+file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE "${include_root}" "${include_root}/shoal/*/*.hpp")
+list(TRANSFORM kernel_headers PREPEND "${include_root}/" OUTPUT_VARIABLE kernel_header_paths)
+add_custom_command(
+  OUTPUT embedded_headers.cpp
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${include_root}" "-DHEADERS=${kernel_headers}"
+          -DOUTPUT=embedded_headers.cpp -P "${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake"
+  DEPENDS ${kernel_header_paths} "${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake"
+  VERBATIM)
+
+add_library(shoal
+  api/backend.cpp
+  api/execute.cpp
+  api/shoal.cpp
+  batch/array.cpp
+  batch/call_inputs.cpp
+  batch/call_outputs.cpp
+  batch/job.cpp
+  batch/overlap.cpp
+  cpu/driver.cpp
+  cpu/instruction_set.cpp
+  cpu/task.cpp
+  cpu/threads.cpp
+  cuda/api.cpp
+  cuda/device.cpp
+  cuda/disk_cache.cpp
+  cuda/driver.cpp
+  cuda/kernel_cache.cpp
+  cuda/ledger.cpp
+  cuda/memory.cpp
+  cuda/nvrtc.cpp
+  cuda/plan.cpp
+  cuda/request.cpp
+  cuda/source.cpp
+  cuda/stream.cpp
+  cuda/tuning.cpp
+  embedded_headers.cpp)
+add_library(shoal::shoal ALIAS shoal)
+shoal_configure(shoal)
+target_include_directories(shoal INTERFACE
+  "$<BUILD_INTERFACE:${include_root}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_compile_features(shoal INTERFACE cxx_std_17)
+target_link_libraries(shoal PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+# The CPU's kernels, once for each instruction set and type.
+set(instruction_sets baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(PREPEND instruction_sets avx512 avx2)
+endif()
+set(avx2_flags -mavx2 -mfma)
+set(avx512_flags -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
+foreach(set IN LISTS instruction_sets)
+  foreach(dtype IN ITEMS float32 float64 complex64 complex128)
+    set(kernels shoal_${set}_${dtype})
+    add_library(${kernels} OBJECT cpu/builtin_kernels.cpp)
+    shoal_configure(${kernels})
+    target_compile_definitions(${kernels} PRIVATE SHOAL_INSTRUCTION_SET=${set} SHOAL_DTYPE=${dtype})
+    # The loops that pay to unroll say so, and -O3 only takes longer over the rest.
+    target_compile_options(${kernels} PRIVATE ${${set}_flags} -O2)
+    target_sources(shoal PRIVATE $<TARGET_OBJECTS:${kernels}>)
+  endforeach()
+endforeach()
+
+if(SHOAL_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -1,0 +1,80 @@
+#include "batch/job.hpp"
+
+#include <algorithm>
+
+#include "batch/builtins.hpp"
+
+namespace shoal::detail {
+
+Array as_array(Job const& job, Operand const& operand) {
+  Array array;
+  array.data = operand.data;
+  array.dtype = operand.dtype;
+  for (int axis = 0; axis < job.rank; ++axis) {
+    array.add_axis(job.shape[axis], operand.batch_strides[axis]);
+  }
+  array.add_axis(operand.rows, operand.row_stride);
+  array.add_axis(operand.cols, operand.col_stride);
+  return array;
+}
+
+void simplify_batch(Job& job) {
+  SmallVector<Offset*, max_operands + 1> strides{job.info.batch_strides};
+  for (int i = 0; i < job.operand_count; ++i) strides.push_back(job.operands[i].batch_strides);
+
+  int rank = 0;
+  for (int axis = 0; axis < job.rank; ++axis) {
+    Offset const extent = job.shape[axis];
+    if (extent == 1) continue;
+    auto const continues = [&](Offset const* of) { return of[rank - 1] == of[axis] * extent; };
+    if (rank > 0 && std::ranges::all_of(strides, continues)) {
+      job.shape[rank - 1] *= extent;
+    } else {
+      job.shape[rank++] = extent;
+    }
+    for (Offset* const of : strides) of[rank - 1] = of[axis];
+  }
+  if (rank == 0) {
+    job.shape[rank++] = 1;
+    for (Offset* const of : strides) of[0] = 0;
+  }
+  job.rank = rank;
+}
+
+Job conversion_job(Array const& from, Array const& to) {
+  Job job{};
+  job.operation = &conversion;
+  job.dtype = to.dtype;
+  job.count = element_count(to.shape);
+  job.rank = to.ndim();
+  std::ranges::copy(to.shape, job.shape);
+  for (Array const* const array : {&from, &to}) {
+    Operand& operand = job.operands[job.operand_count++];
+    operand.data = array->data;
+    operand.dtype = array->dtype;
+    operand.rows = operand.cols = 1;
+    std::ranges::copy(array->strides, operand.batch_strides);
+  }
+  simplify_batch(job);
+  return job;
+}
+
+WorkspaceSize workspace_size(Operation const& operation, Offset rows, Offset cols, int team_size,
+                             bool in_registers, Offset element_bytes) {
+  auto const bytes = [&](Offset elements) {
+    return core::round_up(elements * element_bytes, core::Workspace::alignment);
+  };
+  op::Needs const& needs = operation.needs;
+  if (needs.scratch > 0) rows = cols = std::max(rows, cols);  // it may transpose
+  int const block_width = core::column_block_width(team_size == 1);
+  Offset const row_bytes = team_size == 1 ? 0 : bytes(std::max<Offset>(cols, block_width));
+
+  Offset total = 2 * row_bytes + needs.scratch * bytes(rows * (cols + 1));
+  if (!in_registers) {
+    Offset const column = bytes(core::round_up<Offset>(rows, team_size));
+    total += column * (needs.held * (cols + 1) + block_width + 1 + needs.columns);
+  }
+  return {total, row_bytes};
+}
+
+}  // namespace shoal::detail

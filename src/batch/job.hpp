@@ -1,0 +1,59 @@
+// A call once it has been checked and broadcast: all that a driver needs.
+#pragma once
+
+#include <shoal/kernel/arguments.hpp>
+#include <vector>
+
+#include "batch/array.hpp"
+#include "batch/operation.hpp"
+
+namespace shoal::detail {
+
+struct Operand : kernel::Operand<max_rank> {
+  DType dtype;
+};
+
+struct Job {
+  Operation const* operation;
+  DType dtype;  ///< the type that it computes in
+  Offset count;
+  int rank;  ///< at least 1
+  Offset shape[max_rank];
+  int operand_count;
+  Operand operands[max_operands];  ///< the inputs, then the outputs
+  Operand info;                    ///< whose data is null if the caller wants no statuses
+
+  /// The kinds of status that count as failures. If there are none, the GPU is not waited for.
+  int failures;
+};
+
+/// The matrices that failed, numbered as the job numbers them, in any order.
+struct Failures {
+  std::vector<std::int64_t> indices;
+  int kinds = 0;
+
+  void add(Offset index, int kind) {
+    indices.push_back(index);
+    kinds |= kind;
+  }
+};
+
+/// The batch's axes, then the rows and the columns.
+Array as_array(Job const& job, Operand const& operand);
+
+/// Drops axes of length 1, and merges neighbours that every operand steps through as one.
+void simplify_batch(Job& job);
+
+/// The job that converts each element of `from` to its place in `to`, which has the same shape.
+Job conversion_job(Array const& from, Array const& to);
+
+struct WorkspaceSize {
+  Offset bytes;
+  Offset row_bytes;
+};
+
+/// What one team needs for one matrix, if an element takes `element_bytes` as the team holds it.
+WorkspaceSize workspace_size(Operation const& operation, Offset rows, Offset cols, int team_size,
+                             bool in_registers, Offset element_bytes);
+
+}  // namespace shoal::detail

@@ -1,0 +1,29 @@
+// An operation as the drivers know it at run time.
+#pragma once
+
+#include <shoal/operation/operation.hpp>
+#include <string_view>
+
+#include "batch/signature.hpp"
+
+namespace shoal::detail {
+
+/// The limit on a matrix's shorter side.
+inline constexpr int max_size = 256;
+
+struct Operation {
+  std::string_view name;
+  std::string_view type;    ///< its C++ name, in namespace shoal::op
+  std::string_view source;  ///< code that defines that name for NVRTC
+  Signature signature;
+  int failures;
+  op::Needs needs;
+  int row = -1;  ///< its place in the table of built-in operations
+};
+
+template <class Op>
+constexpr Operation describe(std::string_view source, int row = -1) {
+  return {Op::name, Op::type, source, Signature(Op::signature), Op::failures, Op::needs, row};
+}
+
+}  // namespace shoal::detail

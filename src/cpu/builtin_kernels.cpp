@@ -1,0 +1,46 @@
+// Every built-in operation's kernels for one instruction set and one type, which the build names
+// in SHOAL_INSTRUCTION_SET and SHOAL_DTYPE.
+#include <shoal/operation/all.hpp>
+
+#include "cpu/instruction_set.hpp"
+#include "cpu/kernel.hpp"
+
+namespace shoal::cpu {
+namespace {
+
+constexpr InstructionSet set = InstructionSet::SHOAL_INSTRUCTION_SET;
+constexpr DType dtype = DType::SHOAL_DTYPE;
+
+using Real = Lanes<std::conditional_t<detail::is_single(dtype), float, double>>;
+using Scalar = std::conditional_t<detail::is_complex(dtype), core::Complex<Real>, Real>;
+
+// Unrolled kernels take most of the build's time, and gain least for complex numbers. The baseline
+// gets none where it serves only old processors.
+#ifdef __x86_64__
+constexpr int largest_unrolled = set == InstructionSet::baseline ? 0 : (detail::is_complex(dtype) ? 4 : 8);
+#else
+constexpr int largest_unrolled = 4;
+#endif
+
+template <class Op, int N = core::least(largest_unrolled, Op::cpu_unrolled_up_to)>
+Kernel kernel_of_size(int size) {
+  if constexpr (N > 0) {
+    if (size != N) return kernel_of_size<Op, N - 1>(size);
+  }
+  return kernel_for<Op, Scalar, N>;
+}
+
+template <class... Ops>
+Kernel kernel_in_row(op::Table<Ops...> /*table*/, int row, int size) {
+  constexpr Kernel (*rows[])(int) = {kernel_of_size<Ops>...};
+  return rows[row](size);
+}
+
+}  // namespace
+
+template <>
+Kernel builtin_kernel<set, dtype>(int row, int size) {
+  return kernel_in_row(op::All{}, row, size);
+}
+
+}  // namespace shoal::cpu

@@ -1,0 +1,132 @@
+#include "cpu/threads.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <condition_variable>
+#include <cstdlib>
+#include <exception>
+#include <mutex>
+#include <shoal/shoal.hpp>
+#include <string_view>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "batch/text.hpp"
+
+namespace shoal::cpu {
+namespace {
+
+class Pool {
+ public:
+  void run(int helpers, std::function<void()> const& work) {
+    std::unique_lock lock(mutex_);
+    if (work_ != nullptr) {
+      lock.unlock();
+      work();
+      return;
+    }
+    hire(helpers);
+    work_ = &work;
+    vacancies_ = helpers;
+    for (int i = 0; i < helpers; ++i) wanted_.notify_one();
+    take_part(lock);
+    vacancies_ = 0;
+    finished_.wait(lock, [&] { return busy_ == 0; });
+    work_ = nullptr;
+    if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+  }
+
+ private:
+  void hire(int helpers) {
+    try {
+      for (; workers_ < helpers; ++workers_) std::thread([this] { serve(); }).detach();
+    } catch (std::system_error const&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
+    }
+  }
+
+  [[noreturn]] void serve() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      wanted_.wait(lock, [&] { return vacancies_ > 0; });
+      --vacancies_;
+      take_part(lock);
+      if (busy_ == 0) finished_.notify_one();
+    }
+  }
+
+  void take_part(std::unique_lock<std::mutex>& lock) {
+    ++busy_;
+    lock.unlock();
+    std::exception_ptr error;
+    try {
+      (*work_)();
+    } catch (...) {
+      error = std::current_exception();
+    }
+    lock.lock();
+    if (!error_) error_ = error;
+    --busy_;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable wanted_;
+  std::condition_variable finished_;
+  std::function<void()> const* work_ = nullptr;
+  std::exception_ptr error_;
+  int workers_ = 0;
+  int vacancies_ = 0;
+  int busy_ = 0;
+};
+
+/// Never destroyed, as its workers never stop. A forked child has none of them, so it starts anew.
+Pool& pool() {
+  static Pool* current = [] {
+    pthread_atfork(nullptr, nullptr, [] { current = new Pool; });
+    return new Pool;
+  }();
+  return *current;
+}
+
+int default_thread_count() {
+  char const* const setting = std::getenv("SHOAL_NUM_THREADS");
+  if (setting == nullptr || *setting == '\0') {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+    return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  }
+  std::string_view const digits(setting);
+  int count = 0;
+  if (std::from_chars(digits.begin(), digits.end(), count).ptr != digits.end() || count < 1) {
+    throw std::invalid_argument(
+        detail::text("SHOAL_NUM_THREADS must be a positive integer, but is '", digits, "'"));
+  }
+  return count;
+}
+
+std::atomic<int> thread_count{0};
+
+}  // namespace
+
+void run_in_parallel(int threads, std::function<void()> const& work) { pool().run(threads - 1, work); }
+
+}  // namespace shoal::cpu
+
+void shoal::set_num_threads(int count) {
+  if (count < 1) {
+    throw std::invalid_argument(detail::text("shoal.set_num_threads: needs at least 1, but got ", count));
+  }
+  cpu::thread_count = count;
+}
+
+int shoal::get_num_threads() {
+  if (cpu::thread_count == 0) {
+    int unset = 0;
+    cpu::thread_count.compare_exchange_strong(unset, cpu::default_thread_count());
+  }
+  return cpu::thread_count;
+}

@@ -1,0 +1,92 @@
+#include "cuda/api.hpp"
+
+#include <link.h>
+#include <pthread.h>
+
+#include <atomic>
+
+namespace shoal::cuda {
+namespace {
+
+using detail::text;
+
+constexpr char const* soname = "libcuda.so.1";
+constexpr char const* too_old = "Install an NVIDIA driver for CUDA 12 or later (version 525 or later).";
+
+std::atomic<Api const*> started{nullptr};
+bool forked_after_start = false;
+
+std::string describe(Api const& driver, int result) {
+  char const* name = "unknown error";
+  char const* meaning = "";
+  driver.cuGetErrorName(result, &name);
+  driver.cuGetErrorString(result, &meaning);
+  return name == nullptr ? text("error ", result) : text(name, " (", meaning, ")");
+}
+
+Api start() {
+  void* const handle = dlopen(soname, RTLD_NOW);
+  if (handle == nullptr) {
+    throw CudaError(text("shoal: found no NVIDIA driver (", dlerror(),
+                         "). Install one to use a GPU; arrays in host memory need none."));
+  }
+  Api const driver(handle, too_old);
+  if (int const result = driver.cuInit(0); result != 0) {
+    throw CudaError(text("shoal: could not start CUDA: ", describe(driver, result),
+                         ". Check that nvidia-smi shows a GPU, that CUDA_VISIBLE_DEVICES does not hide "
+                         "it, and that this process was not forked from one that uses CUDA."));
+  }
+  pthread_atfork(nullptr, nullptr, [] { forked_after_start = true; });
+  return driver;
+}
+
+/// The driver's handle if it is in this process. A failed dlopen searches the disk, so it is tried
+/// again only when the process has loaded another library.
+void* loaded_driver() {
+  thread_local unsigned long long loads_seen = 0;
+  thread_local void* handle = nullptr;
+  if (handle != nullptr) return handle;
+  unsigned long long loads = 0;
+  auto const count_loads = [](dl_phdr_info* info, std::size_t /*size*/, void* count) {
+    *static_cast<unsigned long long*>(count) = info->dlpi_adds;
+    return 1;
+  };
+  dl_iterate_phdr(count_loads, &loads);
+  if (loads != loads_seen) handle = dlopen(soname, RTLD_NOW | RTLD_NOLOAD);
+  loads_seen = loads;
+  return handle;
+}
+
+}  // namespace
+
+Api const& api() {
+  if (forked_after_start) {
+    throw CudaError(
+        "shoal: CUDA cannot be used in a process forked from one that has used it. Start workers "
+        "with 'spawn' or 'forkserver', or fork before the first use of the GPU.");
+  }
+  static Api const driver = start();
+  started.store(&driver, std::memory_order_release);
+  return driver;
+}
+
+Api const* api_if_started() {
+  if (forked_after_start) return nullptr;
+  if (Api const* const driver = started.load(std::memory_order_acquire)) return driver;
+  void* const handle = loaded_driver();
+  if (handle == nullptr) return nullptr;
+  auto* const count_devices = reinterpret_cast<int (*)(int*)>(dlsym(handle, "cuDeviceGetCount"));
+  int count = 0;
+  return count_devices != nullptr && count_devices(&count) == 0 ? &api() : nullptr;
+}
+
+void check(int result, char const* action) {
+  if (result == 0) return;
+  if (result == error_out_of_memory) {
+    throw OutOfMemory(text("shoal: could not ", action, ": the GPU is out of memory. Free some, "
+                           "pass out= to reuse an array, or work in smaller batches."));
+  }
+  throw CudaError(text("shoal: could not ", action, ": ", describe(api(), result)));
+}
+
+}  // namespace shoal::cuda

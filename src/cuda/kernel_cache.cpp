@@ -1,0 +1,63 @@
+#include "cuda/kernel_cache.hpp"
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "cuda/headers.hpp"
+#include "cuda/nvrtc.hpp"
+#include "cuda/source.hpp"
+#include "cuda/stream.hpp"
+
+namespace shoal::cuda {
+namespace {
+
+Kernel load(Request const& request, Device const& device) {
+  constexpr char const* action = "load a kernel";
+  Kernel kernel{make_plan(request), nullptr};
+  std::string const image = find_image(kernel_source(kernel.plan), device.architecture, DiskCache::of_user());
+  OutsideCapture const outside;
+  CUlib_st* library = nullptr;
+  check(api().cuLibraryLoadData(&library, image.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0), action);
+  check(api().cuLibraryGetKernel(&kernel.handle, library, kernel_name(kernel.plan).c_str()), action);
+  check(api().cuKernelSetAttribute(cu::func_attribute_max_dynamic_shared_size_bytes, request.shared_bytes,
+                                   kernel.handle, device.handle), action);
+  return kernel;
+}
+
+/// Each has a lock of its own, so that different kernels compile at the same time.
+struct Slot {
+  std::mutex mutex;
+  std::optional<Kernel> kernel;
+};
+
+}  // namespace
+
+Kernel const& find_kernel(Request const& request, Device const& device) {
+  static std::mutex mutex;
+  static auto& slots = *new std::map<std::pair<int, Request>, Slot>;  // other threads may outlive exit
+  std::unique_lock map_lock(mutex);
+  Slot& slot = slots[{device.ordinal, request}];
+  map_lock.unlock();
+
+  std::scoped_lock const slot_lock(slot.mutex);
+  if (!slot.kernel) slot.kernel = load(request, device);
+  return *slot.kernel;
+}
+
+std::string find_image(std::string const& source, int architecture, DiskCache const& cache) {
+  std::vector<std::string> const options = compile_options(architecture);
+  NvrtcVersion const& nvrtc = nvrtc_version();
+  std::string key = detail::text("nvrtc ", nvrtc.major, ".", nvrtc.minor, " ", nvrtc.build, "\nheaders ",
+                                 embedded_headers_digest(), "\n");
+  for (std::string const& option : options) key += option + "\n";
+  key += source;
+
+  if (std::optional<std::string> image = cache.find(key)) return *std::move(image);
+  std::string image = compile(source, options).image;
+  cache.store(key, image);
+  return image;
+}
+
+}  // namespace shoal::cuda

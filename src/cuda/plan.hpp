@@ -1,0 +1,39 @@
+// The shape of a kernel's blocks, and the layout of their shared memory. All sizes are in bytes.
+#pragma once
+
+#include <vector>
+
+#include "cuda/request.hpp"
+
+namespace shoal::cuda {
+
+/// How one operand is staged. See `kernel::Stage`.
+struct Port : PortRequest {
+  bool is_output = false;
+  int lines = 0;
+  int line_length = 0;  ///< in elements
+  int piece = 0;        ///< how much of a packed run one instruction copies
+  int line_pitch = 0;
+  int matrix_pitch = 0;
+  int slots = 0;  ///< matrices per block
+  int start = 0;
+  int table = 0;  ///< where the matrices' addresses are, if the route needs them
+};
+
+struct Plan {
+  Request request;
+  int threads;
+  int matrices;  ///< per block
+  std::vector<Port> ports;
+  int workspaces;  ///< where the teams' workspaces start
+  int workspace_bytes;
+  int row_bytes;
+  int shared_bytes;  ///< without any workspace whose size is not known until the launch
+};
+
+Plan make_plan(Request const& request);
+
+/// The accesses to shared memory that it takes a warp's teams to read 16 bytes in each thread.
+int bank_passes(Port const& port, int team_size);
+
+}  // namespace shoal::cuda

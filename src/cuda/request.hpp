@@ -1,0 +1,51 @@
+// Everything about a job that its kernel depends on. Jobs with equal requests share a kernel.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <shoal/kernel/route.hpp>
+
+#include "batch/job.hpp"
+#include "cuda/tuning.hpp"
+
+namespace shoal::cuda {
+
+using kernel::Route;
+
+/// An extent that the kernel learns when it is launched.
+inline constexpr int run_time = -1;
+
+/// The shared memory that kernels take besides what their plan lays out.
+inline constexpr int static_shared_bytes = 64;
+
+struct PortRequest {
+  DType dtype{};
+  Route route = Route::direct;
+  bool lines_are_rows = true;
+  std::uint8_t alignment = 0;  ///< of a packed operand's first byte
+  int rows = run_time;
+  int cols = run_time;
+
+  auto operator<=>(PortRequest const&) const = default;
+};
+
+struct Request {
+  detail::Operation const* operation;
+  DType dtype;
+  bool in_registers;
+  bool global_workspaces;
+  int shared_bytes;  ///< the most that a block may use
+  int rank;
+  Tuning tuning;
+  std::array<PortRequest, detail::max_operands> ports;
+
+  auto operator<=>(Request const&) const = default;
+};
+
+/// `shared_bytes` is the device's limit for one block.
+Request make_request(detail::Job const& job, int shared_bytes);
+
+/// One team's workspace.
+detail::WorkspaceSize workspace_size(Request const& request, int rows, int cols);
+
+}  // namespace shoal::cuda

@@ -1,0 +1,69 @@
+#include "cuda/source.hpp"
+
+#include <array>
+
+#include "batch/text.hpp"
+
+namespace shoal::cuda {
+namespace {
+
+using detail::text;
+
+std::string constant(char const* name, auto value) {
+  return text("  static constexpr auto ", name, " = ", value, ";\n");
+}
+
+std::string extent_type(int extent) { return extent == run_time ? "int" : text("core::Fixed<", extent, ">"); }
+
+std::string port_source(Port const& port, int number) {
+  constexpr std::array routes{"direct", "packed", "by_matrix", "by_entry", "broadcast"};
+  std::string members =
+      text("  using Element = ", detail::facts(port.dtype).in_kernels, ";\n",
+           "  using Rows = ", extent_type(port.rows), ";\n",
+           "  using Cols = ", extent_type(port.cols), ";\n",
+           constant("is_output", port.is_output),
+           constant("route", text("kernel::Route::", routes.at(static_cast<int>(port.route)))));
+  if (port.route != Route::direct) {
+    members += text(constant("lines_are_rows", port.lines_are_rows), constant("lines", port.lines),
+                    constant("line_length", port.line_length), constant("piece", port.piece),
+                    constant("line_pitch", port.line_pitch), constant("matrix_pitch", port.matrix_pitch),
+                    constant("slots", port.slots), constant("start", port.start), constant("table", port.table));
+  }
+  return text("struct Port", number, " {\n", members, "};\n");
+}
+
+std::string plan_source(Plan const& plan) {
+  Request const& request = plan.request;
+  return text("struct Plan {\n", constant("rank", request.rank), constant("team_size", request.tuning.team_size),
+              constant("threads", plan.threads), constant("matrices", plan.matrices),
+              constant("in_registers", request.in_registers),
+              constant("global_workspaces", request.global_workspaces), constant("workspaces", plan.workspaces),
+              constant("workspace_bytes", plan.workspace_bytes), constant("row_bytes", plan.row_bytes), "};\n");
+}
+
+}  // namespace
+
+std::string kernel_name(Plan const& plan) { return text("shoal_", plan.request.operation->name); }
+
+std::string kernel_source(Plan const& plan) {
+  std::string ports;
+  std::string port_names;
+  std::string parameters;
+  std::string arguments;
+  for (int i = 0; i < std::ssize(plan.ports); ++i) {
+    ports += port_source(plan.ports[i], i);
+    port_names += text(", Port", i);
+    parameters += text(", kernel::Operand<Plan::rank> const operand", i);
+    arguments += text(", operand", i);
+  }
+  Tuning const& tuning = plan.request.tuning;
+  int const blocks = tuning.blocks * tuning.threads / plan.threads;
+  return text("#include <shoal/kernel/driver.hpp>\n", plan.request.operation->source,
+              "using namespace shoal;\n", plan_source(plan), ports,
+              "extern \"C\" __global__ void __launch_bounds__(Plan::threads",
+              blocks > 0 ? text(", ", blocks) : "", ") ", kernel_name(plan),
+              "(kernel::Launch<Plan::rank> const launch, kernel::Operand<Plan::rank> const info", parameters, ") {\n",
+              "  kernel::run<op::", plan.request.operation->type, ", Plan", port_names, ">(launch, info", arguments, ");\n}\n");
+}
+
+}  // namespace shoal::cuda

@@ -1,0 +1,214 @@
+#include "python/call.hpp"
+
+#include <nanobind/stl/vector.h>
+
+#include <span>
+#include <vector>
+
+#include "api/execute.hpp"
+#include "cuda/stream.hpp"
+#include "python/import.hpp"
+#include "python/keep_alive.hpp"
+#include "python/numpy.hpp"
+
+namespace shoal::python {
+namespace {
+
+using namespace detail;
+
+nb::tuple to_tuple(Dims const& dims) {
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(dims.size()));
+  for (int i = 0; i < dims.size(); ++i) PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(dims[i]).release().ptr());
+  return tuple;
+}
+
+Axes import_axes(nb::handle axes, std::string_view function) {
+  if (axes.is_none()) return {};
+  Axes result;
+  result.lists.emplace_back();
+  result.shared = nb::try_cast(axes, result.lists[0]);
+  if (result.shared) return result;
+
+  bool valid = nb::isinstance<nb::list>(axes) || nb::isinstance<nb::tuple>(axes);
+  result.lists.resize(valid ? nb::len(axes) : 0);
+  for (std::size_t i = 0; i < result.lists.size(); ++i) {
+    std::vector<Offset>& list = result.lists[i];
+    list.resize(1);
+    valid &= nb::try_cast(axes[i], list[0]) || nb::try_cast(axes[i], list);
+  }
+  if (!valid) {
+    throw TypeError(text("shoal.", function, ": axes must be a pair of integers, or a list with a tuple of "
+                         "them for each operand, but is ", nb::repr(axes).c_str()));
+  }
+  return result;
+}
+
+/// One call's arrays: the inputs, the outputs, and then `info`.
+class Invocation {
+ public:
+  Invocation(Operation const& operation, nb::handle stream) : operation_(&operation), placement_(operation) {
+    if (!stream.is_none()) asked_stream_ = import_stream(stream, operation.name);
+  }
+
+  nb::object run(nb::tuple const& inputs, nb::handle out, int raising, nb::handle info, Axes axes, bool vector) {
+    Signature const& signature = operation_->signature;
+    SmallVector<Array const*, max_operands> arrays;
+    for (int i = 0; i < signature.inputs; ++i) arrays.push_back(&import(i, inputs[i], signature.operands[i].name));
+    Call call(*operation_, std::span(arrays.begin(), arrays.end()), std::move(axes), vector);
+    if (!out.is_none()) import_outputs(call, out);
+    if (!info.is_none()) call.set_info(import(signature.operand_count, info, "info"));
+
+    std::optional<cuda::ContextScope> scope;
+    if (auto const& home = placement_.home()) {
+      scope.emplace(*home);
+    } else if (asked_stream_) {
+      throw std::invalid_argument(call.message("stream= needs arrays on a GPU, but these are in host memory"));
+    }
+    allocate_outputs(call, scope ? &*scope : nullptr);
+
+    std::optional<LinAlgError> const error = execute_in_order(call, scope ? &*scope : nullptr, raising);
+    nb::object result = collect_results();
+    if (!error) return result;
+    nb::object const type = nb::module_::import_("shoal._errors").attr("LinAlgError");
+    PyErr_SetObject(type.ptr(), type(error->what(), error->indices(), to_tuple(call.batch_shape()), result).ptr());
+    throw nb::python_error();
+  }
+
+ private:
+  struct Slot : Imported {
+    nb::handle given;  ///< null for an output that is ours to allocate
+  };
+
+  std::span<Slot> used_slots() { return {slots_, static_cast<std::size_t>(operation_->signature.operand_count + 1)}; }
+
+  Argument argument(std::string_view name, bool written) const {
+    return {operation_->name, name, written, asked_stream_.value_or(nullptr)};
+  }
+
+  Array const& import(int position, nb::handle object, std::string_view name) {
+    Slot& slot = slots_[position];
+    slot.given = object;
+    import_array(object, argument(name, position >= operation_->signature.inputs), slot);
+    placement_.add(name, slot.home);
+    return slot.array;
+  }
+
+  void import_outputs(Call& call, nb::handle out) {
+    Signature const& signature = operation_->signature;
+    bool const is_tuple = nb::isinstance<nb::tuple>(out);
+    if ((is_tuple ? nb::len(out) : 1) != static_cast<std::size_t>(signature.outputs())) {
+      throw TypeError(call.message("out must be ", signature.outputs() == 1 ? "one array" : text("a tuple of ", signature.outputs(), " arrays")));
+    }
+    for (int i = 0; i < signature.outputs(); ++i) {
+      nb::handle const array = is_tuple ? nb::handle(PyTuple_GET_ITEM(out.ptr(), i)) : out;
+      if (!array.is_none()) call.set_output(i, import(signature.inputs + i, array, "out"));
+    }
+  }
+
+  /// The first input whose library can allocate, or else the first.
+  Slot const& leader() const {
+    for (int i = 0; i < operation_->signature.inputs; ++i) {
+      if (slots_[i].library->empty) return slots_[i];
+    }
+    return slots_[0];
+  }
+
+  void allocate_outputs(Call& call, cuda::ContextScope const* gpu) {
+    Signature const& signature = operation_->signature;
+    Slot const& like = leader();
+    bool const is_foreign = !like.library->empty;
+    Library const& library = is_foreign && gpu != nullptr ? own_library() : *like.library;
+    for (int i = 0; i < signature.outputs(); ++i) {
+      Slot& slot = slots_[signature.inputs + i];
+      if (slot.given) continue;
+      slot.library = &library;
+      slot.array = call.describe_output(i);
+      if (library.empty) {
+        allocate_with_hook(slot, like, gpu);
+      } else {
+        slot.owner = new_numpy_array(slot.array);
+      }
+      call.adopt_output(i, slot.array);
+    }
+  }
+
+  void allocate_with_hook(Slot& slot, Slot const& like, cuda::ContextScope const* gpu) {
+    Array& array = slot.array;
+    Dims const c_order = dense_strides(array.shape, size_of(array.dtype));
+    if (!slot.library->keeps_layout) array.strides = c_order;
+    nb::object const strides = array.strides == c_order ? nb::none() : nb::object(to_tuple(array.strides));
+    slot.owner = slot.library->empty(like.given, to_tuple(array.shape), numpy_dtype(array.dtype), strides);
+
+    Library const& holder = library_of(slot.owner);
+    array.data = address_of(slot.owner, holder, argument("out", true));
+    if (gpu != nullptr) slot.home = gpu->home();
+    slot.stream = &holder == like.library ? like.stream : nullptr;
+  }
+
+  /// On a GPU, the work waits for each array's own stream, which then waits for the work.
+  std::optional<LinAlgError> execute_in_order(Call const& call, cuda::ContextScope const* gpu, int raising) {
+    cuda::Stream const stream = asked_stream_.value_or(leader().stream);
+    SmallVector<cuda::Stream, max_operands + 1> others;
+    for (Slot const& slot : used_slots()) {
+      if (slot.home && slot.stream != stream && std::ranges::count(others, slot.stream) == 0) others.push_back(slot.stream);
+    }
+
+    std::optional<LinAlgError> error;
+    {
+      nb::gil_scoped_release const no_gil;
+      for (cuda::Stream const other : others) cuda::order(other, stream);
+      try {
+        execute(call, {gpu, stream}, raising);
+      } catch (LinAlgError const& thrown) {
+        error = thrown;
+      }
+      for (cuda::Stream const other : others) cuda::order(stream, other);
+    }
+
+    if (gpu != nullptr && (call.operation().failures & raising) == 0) keep_until_done(stream);
+    return error;
+  }
+
+  void keep_until_done(cuda::Stream stream) {
+    auto const is_at_risk = [](Slot const& slot) { return slot.home && !slot.library->frees_in_stream_order; };
+    if (std::ranges::none_of(used_slots(), is_at_risk) || cuda::is_capturing(stream)) return;
+    nb::list owners;
+    for (Slot const& slot : used_slots()) {
+      if (is_at_risk(slot)) owners.append(slot.owner);
+    }
+    keep_alive(std::move(owners), stream);
+  }
+
+  static nb::object finish(Slot& slot) {
+    Library const& library = *slot.library;
+    if (slot.given) {
+      if (library.written) library.written(slot.given);
+      return nb::borrow(slot.given);
+    }
+    if (library.finish) return library.finish(slot.owner);
+    return library.empty ? slot.owner : as_numpy_result(slot.owner);
+  }
+
+  nb::object collect_results() {
+    Signature const& signature = operation_->signature;
+    if (Slot& info = slots_[signature.operand_count]; info.given) finish(info);
+    if (signature.outputs() == 1) return finish(slots_[signature.inputs]);
+    nb::list results;
+    for (int i = signature.inputs; i < signature.operand_count; ++i) results.append(finish(slots_[i]));
+    return nb::tuple(results);
+  }
+
+  Operation const* operation_;
+  Placement placement_;
+  std::optional<cuda::Stream> asked_stream_;
+  Slot slots_[max_operands + 1];
+};
+
+}  // namespace
+
+nb::object call(Operation const& operation, nb::tuple const& inputs, nb::handle out, int raising,
+                nb::handle info, nb::handle axes, bool vector, nb::handle stream) {
+  return Invocation(operation, stream).run(inputs, out, raising, info, import_axes(axes, operation.name), vector);
+}
+
+}  // namespace shoal::python

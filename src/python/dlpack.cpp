@@ -1,0 +1,102 @@
+#include "python/dlpack.hpp"
+
+#include <array>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "batch/dtypes.hpp"
+#include "batch/text.hpp"
+
+namespace shoal::python {
+namespace {
+
+/// NumPy's letter for each DLPack type code.
+constexpr std::string_view kinds = "iuf??cb";
+static_assert(kinds[kDLInt] == 'i' && kinds[kDLUInt] == 'u' && kinds[kDLFloat] == 'f' &&
+              kinds[kDLComplex] == 'c' && kinds[kDLBool] == 'b');
+
+template <class Managed>
+nb::object wrap(Managed* tensor) {
+  static constexpr char const* name = std::is_same_v<Managed, DLManagedTensor> ? legacy_capsule : versioned_capsule;
+  auto const destroy = [](PyObject* capsule) {
+    if (PyCapsule_IsValid(capsule, name) == 0) return;  // a consumer has renamed it
+    auto* const unused = static_cast<Managed*>(PyCapsule_GetPointer(capsule, name));
+    nb::error_scope const keep_any_exception;
+    if (unused->deleter != nullptr) unused->deleter(unused);
+  };
+  PyObject* const capsule = PyCapsule_New(tensor, name, destroy);
+  if (capsule == nullptr) throw nb::python_error();
+  return nb::steal(capsule);
+}
+
+template <class Managed>
+struct Export {
+  Managed managed{};
+  nb::object owner;
+  std::vector<std::int64_t> shape;
+  std::vector<std::int64_t> strides;
+
+  /// A consumer may call this on any thread, even once Python has shut down.
+  static void destroy(Managed* managed) {
+    if (!nb::is_alive()) return;
+    nb::gil_scoped_acquire const gil;
+    delete static_cast<Export*>(managed->manager_ctx);
+  }
+};
+
+}  // namespace
+
+std::optional<DType> from_dlpack(DLDataType type) {
+  if (type.code >= kinds.size() || type.lanes != 1 || type.bits % 8 != 0) return std::nullopt;
+  return detail::find_dtype(kinds[type.code], type.bits / 8);
+}
+
+std::string dlpack_type_name(DLDataType type) {
+  constexpr std::array names{"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+  char const* const name = type.code < names.size() ? names.at(type.code) : "float";
+  return detail::text(name, int{type.bits}, type.lanes == 1 ? "" : detail::text("x", type.lanes));
+}
+
+nb::object request_capsule(nb::handle array, nb::handle stream) {
+  // The arguments are built once, since building them costs as much as the export.
+  static nb::handle const method = PyUnicode_InternFromString("__dlpack__");
+  static nb::handle const version = nb::make_tuple(DLPACK_MAJOR_VERSION, 0).release();
+  static nb::handle const keywords = nb::make_tuple(nb::handle(PyUnicode_InternFromString("stream")),
+                                                    nb::handle(PyUnicode_InternFromString("max_version"))).release();
+  std::array const arguments{array.ptr(), stream.ptr(), version.ptr()};
+  if (PyObject* const capsule = PyObject_VectorcallMethod(method.ptr(), arguments.data(), 1, keywords.ptr())) {
+    return nb::steal(capsule);
+  }
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+  PyErr_Clear();  // the producer is from before DLPack 1.0
+  return stream.is_none() ? array.attr(method)() : array.attr(method)(nb::arg("stream") = stream);
+}
+
+nb::object make_capsule(DLManagedTensorVersioned* tensor) { return wrap(tensor); }
+
+nb::object export_capsule(nb::object owner, std::uintptr_t address, int device, char kind, int itemsize,
+                          std::vector<std::int64_t> shape, std::vector<std::int64_t> strides, bool versioned) {
+  std::size_t const code = kinds.find(kind);
+  if (code == std::string_view::npos) throw nb::buffer_error("DLPack has no such element type");
+  auto const build = [&]<class Managed>(Managed managed) {
+    auto held = std::make_unique<Export<Managed>>(
+        Export<Managed>{managed, std::move(owner), std::move(shape), std::move(strides)});
+    held->managed.manager_ctx = held.get();
+    held->managed.deleter = Export<Managed>::destroy;
+    held->managed.dl_tensor = {.data = reinterpret_cast<void*>(address),  // NOLINT(*-int-to-ptr)
+                               .device = {kDLCUDA, device},
+                               .ndim = static_cast<std::int32_t>(held->shape.size()),
+                               .dtype = {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize), 1},
+                               .shape = held->shape.data(),
+                               .strides = held->strides.data(),
+                               .byte_offset = 0};
+    return wrap(&held.release()->managed);
+  };
+  if (!versioned) return build(DLManagedTensor{});
+  DLManagedTensorVersioned managed{};
+  managed.version = {DLPACK_MAJOR_VERSION, 0};
+  return build(managed);
+}
+
+}  // namespace shoal::python

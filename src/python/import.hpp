@@ -1,0 +1,40 @@
+// The one importer: describes anyone's array, without copying it.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "batch/array.hpp"
+#include "cuda/device.hpp"
+#include "python/library.hpp"
+
+namespace shoal::python {
+
+struct Imported {
+  detail::Array array;
+  Library const* library = nullptr;
+  nb::object owner;  ///< keeps the memory valid
+
+  std::optional<cuda::Home> home;  ///< nothing for host memory
+  cuda::Stream stream = nullptr;   ///< on which the array is ready, and its library will use it next
+};
+
+/// Names an argument in error messages.
+struct Argument {
+  std::string_view function;
+  std::string_view name;
+  bool written = false;
+
+  /// The stream that the caller asked for. A producer that hides its own is asked to order this one.
+  cuda::Stream stream = nullptr;
+};
+
+void import_array(nb::handle object, Argument const& argument, Imported& imported);
+
+/// The address of the first element of an array that `library` has just allocated on `stream`.
+char* address_of(nb::handle object, Library const& library, Argument const& argument);
+
+/// `stream=`: an integer handle, or a stream object from any of the libraries.
+cuda::Stream import_stream(nb::handle object, std::string_view function);
+
+}  // namespace shoal::python

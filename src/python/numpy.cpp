@@ -1,0 +1,79 @@
+#include "python/numpy.hpp"
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <array>
+
+namespace shoal::python {
+namespace {
+
+constexpr std::array<int, detail::dtype_facts.size()> type_numbers{
+    NPY_BOOL,   NPY_INT8,   NPY_INT16,   NPY_INT32,   NPY_INT64,     NPY_UINT8,      NPY_UINT16,
+    NPY_UINT32, NPY_UINT64, NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128};
+
+PyArray_Descr* new_descriptor(DType dtype) {
+  return PyArray_DescrFromType(type_numbers.at(static_cast<int>(dtype)));
+}
+
+nb::object own(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+nb::object as_array(nb::handle object, PyArray_Descr* stolen_dtype = nullptr) {
+  return own(PyArray_FromAny(object.ptr(), stolen_dtype, 0, 0, 0, nullptr));
+}
+
+PyArrayObject* fields(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+}  // namespace
+
+void import_numpy_api() {
+  if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+}
+
+bool is_numpy_array(nb::handle object) { return PyArray_Check(object.ptr()) != 0; }
+
+std::optional<nb::object> view_with_numpy(nb::handle object, bool written, detail::Array& array) {
+  // An output goes through a memoryview, which NumPy is sure not to copy.
+  nb::object owner = is_numpy_array(object) ? nb::borrow(object)
+                     : written              ? as_array(own(PyMemoryView_FromObject(object.ptr())))
+                                            : as_array(object);
+  std::optional<DType> const dtype =
+      detail::find_dtype(PyArray_DESCR(fields(owner))->kind, PyArray_ITEMSIZE(fields(owner)));
+  if (!dtype) return std::nullopt;
+  if (PyArray_ISBYTESWAPPED(fields(owner))) {
+    if (written) return std::nullopt;
+    owner = as_array(owner, new_descriptor(*dtype));
+  }
+
+  PyArrayObject* const source = fields(owner);
+  array.data = PyArray_BYTES(source);
+  array.dtype = *dtype;
+  array.writable = PyArray_ISWRITEABLE(source);
+  for (int axis = 0; axis < PyArray_NDIM(source); ++axis) {
+    array.add_axis(PyArray_DIM(source, axis), PyArray_STRIDE(source, axis));
+  }
+  return owner;
+}
+
+std::string numpy_dtype_name(nb::handle object) { return nb::str(as_array(object).attr("dtype")).c_str(); }
+
+nb::object new_numpy_array(detail::Array& array) {
+  std::array<npy_intp, detail::max_rank> shape;
+  std::array<npy_intp, detail::max_rank> strides;
+  std::ranges::copy(array.shape, shape.begin());
+  std::ranges::copy(array.strides, strides.begin());
+  nb::object result = own(PyArray_NewFromDescr(&PyArray_Type, new_descriptor(array.dtype), array.ndim(),
+                                               shape.data(), strides.data(), nullptr, 0, nullptr));
+  array.data = PyArray_BYTES(fields(result));
+  return result;
+}
+
+nb::object as_numpy_result(nb::object array) { return own(PyArray_Return(fields(array.release()))); }
+
+nb::object numpy_dtype(DType dtype) { return own(reinterpret_cast<PyObject*>(new_descriptor(dtype))); }
+
+}  // namespace shoal::python
