@@ -57,14 +57,13 @@ __device__ void run_block(Launch<Plan::rank> const& launch, Operand<Plan::rank> 
   ((Stages::is_output ? void() : stages.copy()), ...);
   finish_loads();
 
-  // Teams that share a warp run in step, so one that has no matrix repeats the batch's last.
   constexpr int teams = Plan::threads / Plan::team_size;
-  constexpr int in_step = Plan::team_size == 1 ? 1 : core::ceil_div(warp_size, Plan::team_size);
-  int const own = threadIdx.x / Plan::team_size;
   SHOAL_NO_UNROLL
   for (int pass = 0; pass < Plan::matrices / teams; ++pass) {
-    int const m = pass * teams + own;
-    if (in_step < teams && m - own % in_step >= count) break;
+    int const m = pass * teams + threadIdx.x / Plan::team_size;
+    // Teams that share a warp run in step, so one that has no matrix repeats the batch's last.
+    // Deciding by a vote lets the compiler see that the warp stays together.
+    if (teams > 1 && !(Plan::team_size == 1 ? m < count : __any_sync(whole_warp, m < count))) break;
     core::Workspace workspace = make_workspace<Plan>(launch);
     core::Team<decltype(threads_of_size<Plan::team_size>())> const team{{}, &workspace};
     int const status = Op::run(team, stages.view(m)...);

@@ -20,11 +20,15 @@ struct Tile {
 
   __device__ unsigned max(unsigned value) const {
 #if __CUDA_ARCH__ >= 800
-    if constexpr (Size == warp_size) return __reduce_max_sync(whole_warp, value);
+    if constexpr (Size == warp_size) {
+      value = __reduce_max_sync(whole_warp, value);
+    } else
 #endif
-    SHOAL_UNROLL
-    for (int distance = Size / 2; distance > 0; distance /= 2) {
-      value = ::max(value, __shfl_xor_sync(whole_warp, value, distance));
+    {
+      SHOAL_UNROLL
+      for (int distance = Size / 2; distance > 0; distance /= 2) {
+        value = ::max(value, __shfl_xor_sync(whole_warp, value, distance));
+      }
     }
     return value;
   }
