@@ -1,7 +1,6 @@
-"""Tries every way of sharing matrices among GPU threads, for the table in src/cuda/tuning.cpp."""
+"""Tries the ways of sharing matrices among GPU threads, and writes src/cuda/tuning_table.hpp."""
 
 import argparse
-import csv
 import itertools
 import math
 from pathlib import Path
@@ -12,47 +11,94 @@ from bench import cells, gpu
 from bench.cells import Cell
 from shoal import _core
 
-Tuning = tuple[int, int, int, int]
-"""Team size, threads per block, passes and blocks per multiprocessor, as in `cuda::Tuning`."""
+Tuning = tuple[int, int, int]
+"""Team size, threads per block and register cap, as in `cuda::Tuning`."""
+
+OPERATIONS = ("inv", "solve", "det", "lu_factor")
+
+SIZES = (4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 56, 64)
+"""Each stands for those down to the one before: members hold as many rows throughout."""
+
+REGISTER_CAPS = (64, 72, 80, 96, 128, 168)
+"""The most registers with which each further warp fits on a quarter of a multiprocessor."""
+
+HEADER = """\
+// The fastest way to share a matrix among threads, as measured by bench/tune.py on one {gpu}.
+// A row serves the sizes after the row before it. Larger matrices are held in memory.
+#pragma once
+
+#include "cuda/tuning.hpp"
+
+namespace shoal::cuda {{
+
+// Operation, type, largest size, {{team size, threads per block, register cap}}.
+inline constexpr TuningRow tuning_table[] = {{
+{rows}
+}};
+
+}}  // namespace shoal::cuda
+"""
 
 
-def candidates(cell: Cell, block_sizes: list[int]) -> list[Tuning]:
-    """Return the teams that fit the matrix in registers without leaving most threads idle."""
-    words = cell.itemsize // 4 * cell.n
-    teams = [
-        team
-        for team in (1, 2, 4, 8, 16, 32, 64)
-        if team < 2 * cell.n
-        and math.ceil(cell.n / team) * words <= 200
-        and (team == 1 or math.ceil(cell.n / team) * words >= 16)
-        and (team == 1 or math.ceil(cell.n / team) <= 6)
-    ]
-    return sorted({(team, team if team > 32 else threads, 0, 0) for team in teams for threads in block_sizes})
+def candidates(cell: Cell) -> list[Tuning]:
+    """Return the teams that fit the matrix in registers without leaving many threads idle."""
+    found = []
+    for team in (1, 2, 4, 8, 16, 32, 64):
+        rows = math.ceil(cell.n / team)
+        words = rows * cell.n * cell.itemsize // 4
+        if team == 1:
+            fits = words <= 170
+        else:
+            most = 200 if rows == 1 or team == 32 else 160
+            fits = 24 <= words <= most and rows <= 5 and rows * team < 1.7 * cell.n
+        if fits:
+            threads = 64 if team == 1 else max(team, 32)
+            caps = [cap for cap in REGISTER_CAPS if cap >= words + 36 and team > 1][:1]
+            found += [(team, threads, cap) for cap in (0, *caps)]
+    return found
+
+
+def choose(times: dict[Tuning, float], previous: Tuning | None) -> Tuning:
+    """Return the fastest, unless the previous row's choice or a plainer one is as good."""
+    near = [tuning for tuning, time in times.items() if time <= 1.02 * min(times.values())]
+    return min(near, key=lambda tuning: (tuning != previous, tuning[2] != 0, times[tuning]))
+
+
+def table_rows(times: dict[Cell, dict[Tuning, float]]) -> list[str]:
+    rows = []
+    for (operation, dtype), group in itertools.groupby(times, lambda cell: (cell.operation, cell.dtype)):
+        chosen: list[tuple[int, Tuning]] = []
+        for cell in group:
+            previous = chosen[-1][1] if chosen else None
+            tuning = choose(times[cell], previous)
+            chosen[len(chosen) - (tuning == previous) :] = [(cell.n, tuning)]
+        rows += [
+            f'    {{"{operation}", DType::{dtype}, {n}, {{{team}, {threads}, {cap}}}}},'
+            for n, (team, threads, cap) in chosen
+        ]
+    return rows
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.tune", description=__doc__)
-    parser.add_argument("--operations", nargs="+", default=("inv", "solve", "det", "lu_factor"))
-    parser.add_argument("--dtypes", nargs="+", default=cells.DTYPES)
-    parser.add_argument("--sizes", nargs="+", type=int, default=range(1, 65))
-    parser.add_argument("--threads", nargs="+", type=int, default=(32, 64, 128))
-    parser.add_argument("--output", type=Path, default=Path("tuning.csv"))
+    parser.add_argument("--output", type=Path, default=Path("src/cuda/tuning_table.hpp"))
     options = parser.parse_args()
 
-    chosen = itertools.starmap(Cell, itertools.product(options.operations, options.dtypes, options.sizes))
-    trials = [(cell, tuning) for cell in chosen for tuning in candidates(cell, options.threads)]
+    chosen = itertools.starmap(Cell, itertools.product(OPERATIONS, cells.DTYPES, SIZES))
+    trials = [(cell, tuning) for cell in chosen for tuning in candidates(cell)]
 
     def compile_trial(trial: tuple[Cell, Tuning]) -> None:
         _core.override_tuning(trial[1])
         gpu.warm_up(trial[0])
 
-    gpu.compile_in_parallel(trials, compile_trial)
-    with options.output.open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(("operation", "dtype", "n", "team", "threads", "passes", "blocks", "ns"))
-        for cell, tuning in tqdm(trials, "timing", disable=None):
-            _core.override_tuning(tuning)
-            writer.writerow((cell.operation, cell.dtype, cell.n, *tuning, f"{gpu.time_shoal(cell, 3):.4g}"))
+    gpu.compile_in_parallel(sorted(trials, key=lambda trial: -trial[0].n), compile_trial)
+    times: dict[Cell, dict[Tuning, float]] = {}
+    for cell, tuning in tqdm(trials, "timing", disable=None):
+        _core.override_tuning(tuning)
+        times.setdefault(cell, {})[tuning] = gpu.time_shoal(cell, repeats=3)
+    for cell, measured in times.items():
+        print(cell, *(f"{tuning}: {time:.4g}" for tuning, time in measured.items()), sep="; ")
+    options.output.write_text(HEADER.format(gpu=gpu.describe(), rows="\n".join(table_rows(times))))
 
 
 if __name__ == "__main__":

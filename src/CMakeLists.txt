@@ -56,8 +56,10 @@ foreach(set IN LISTS instruction_sets)
     add_library(${kernels} OBJECT cpu/builtin_kernels.cpp)
     shoal_configure(${kernels})
     target_compile_definitions(${kernels} PRIVATE SHOAL_INSTRUCTION_SET=${set} SHOAL_DTYPE=${dtype})
-    # The loops that pay to unroll say so, and -O3 only takes longer over the rest.
-    target_compile_options(${kernels} PRIVATE ${${set}_flags} -O2)
+    # The loops that pay to unroll say so, and -O3 only takes longer over the rest. Scheduling
+    # before registers are allocated interleaves the long chains of dependent instructions.
+    target_compile_options(${kernels} PRIVATE ${${set}_flags} -O2
+                           $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns -fsched-pressure>)
     target_sources(shoal PRIVATE $<TARGET_OBJECTS:${kernels}>)
   endforeach()
 endforeach()

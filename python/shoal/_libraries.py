@@ -8,6 +8,8 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,6 +27,12 @@ class Library:
     empty: Callable[[Any, Shape, DType, Shape | None], Any] | None = None
     """Allocates a result beside an input, whose context is current. The strides count bytes, have
     no gaps, and are None for C order."""
+
+    empty_like: Callable[[Any], Any] | None = None
+    """A quicker `empty` for a result with the type, shape and C order of the input."""
+
+    address: Callable[[Any], int] | None = None
+    """A quicker way than its protocol to the address of what `empty` returned."""
 
     finish: Callable[[Any], Any] | None = None
     """Turns what `empty` returned into the result, once its work has been enqueued."""
@@ -51,15 +59,22 @@ class Library:
     """Whether memory that is dropped stays untouched until its stream has finished with it."""
 
 
+@cache
 def _cupy(cupy: Any) -> Library:
     def empty(_like: Any, shape: Shape, dtype: DType, strides: Shape | None) -> Any:
         flat = cupy.ndarray(shape, dtype)
         return flat if strides is None else cupy.ndarray(shape, dtype, flat.data, strides)
 
     get_stream = cupy.cuda.get_current_stream
-    return Library(empty=empty, current_stream=lambda device: get_stream(device).ptr, gpu_only=True)
+    return Library(
+        empty=empty,
+        address=attrgetter("data.ptr"),
+        current_stream=lambda device: get_stream(device).ptr,
+        gpu_only=True,
+    )
 
 
+@cache
 def _torch(torch: Any) -> Library:
     names = ("int32", "float32", "float64", "complex64", "complex128")
     dtypes = {np.dtype(name): getattr(torch, name) for name in names}
@@ -91,6 +106,7 @@ def _torch(torch: Any) -> Library:
 
     return Library(
         empty=empty,
+        empty_like=torch.empty_like,
         readable=readable,
         writable=writable,
         written=torch.autograd.graph.increment_version,
@@ -98,6 +114,7 @@ def _torch(torch: Any) -> Library:
     )
 
 
+@cache
 def _jax(jax: Any) -> Library:
     alignment = 64  # JAX adopts host memory without a copy only if it is aligned so
 
@@ -132,6 +149,7 @@ def _jax(jax: Any) -> Library:
     )
 
 
+@cache
 def _numba(cuda: Any) -> Library:
     def empty(like: Any, shape: Shape, dtype: DType, strides: Shape | None) -> Any:
         return cuda.device_array(shape, dtype, strides, stream=like.stream)
@@ -139,6 +157,7 @@ def _numba(cuda: Any) -> Library:
     return Library(empty=empty, names_its_stream=True)
 
 
+@cache
 def _pycuda(gpuarray: Any) -> Library:
     def empty(like: Any, shape: Shape, dtype: DType, strides: Shape | None) -> Any:
         return gpuarray.GPUArray(shape, dtype, allocator=like.allocator, strides=strides)

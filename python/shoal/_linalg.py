@@ -160,7 +160,7 @@ def lu_solve(
     """
     if not isinstance(lu_and_piv, tuple | list) or len(lu_and_piv) != 2:
         raise TypeError("shoal.lu_solve: lu_and_piv must be the pair that lu_factor returns")
-    if trans not in _LU_SOLVE:
+    if trans not in (0, 1, 2):
         raise ValueError(f"shoal.lu_solve: trans must be 0, 1 or 2, but is {trans!r}")
     raising = _raising(check, check_finite)
     inputs = (*lu_and_piv, b)

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <mutex>
 #include <shoal/shoal.hpp>
+#include <utility>
 
 #include "batch/builtins.hpp"
 #include "cpu/instruction_set.hpp"
@@ -70,16 +71,25 @@ Failures run(Job const& job, Kernel kernel) {
   Offset const share = matrices_per_share(job, kernel.lanes);
   int const threads = static_cast<int>(std::clamp<Offset>(job.count / share, 1, get_num_threads()));
 
-  Failures failures;
-  if (threads == 1) {
+  auto const work = [&](auto const& next_range) {
     Memory const workspace(workspace_bytes);
-    kernel.run({&job, workspace.data(), workspace_bytes, &failures}, 0, job.count);
+    Failures failures;
+    Stretch stretch;
+    stretch.job = &job;
+    stretch.workspace = workspace.data();
+    stretch.workspace_bytes = workspace_bytes;
+    stretch.failures = &failures;
+    for (auto range = next_range(); range.first < range.second; range = next_range()) {
+      run_range(kernel, stretch, range.first, range.second);
+    }
     return failures;
-  }
+  };
+  Offset next = 0;
+  if (threads == 1) return work([&] { return std::pair{std::exchange(next, job.count), job.count}; });
 
   // Shares start large, which keeps threads off each other's pages, and shrink towards the end.
   std::mutex mutex;
-  Offset next = 0;
+  Failures failures;
   auto const take_share = [&] {
     std::scoped_lock const lock(mutex);
     Offset const begin = next;
@@ -88,11 +98,7 @@ Failures run(Job const& job, Kernel kernel) {
     return std::pair{begin, next};
   };
   run_in_parallel(threads, [&] {
-    Memory const workspace(workspace_bytes);
-    Failures own;
-    for (auto range = take_share(); range.first < range.second; range = take_share()) {
-      kernel.run({&job, workspace.data(), workspace_bytes, &own}, range.first, range.second);
-    }
+    Failures const own = work(take_share);
     std::scoped_lock const lock(mutex);
     for (Offset const index : own.indices) failures.add(index, own.kinds);
   });

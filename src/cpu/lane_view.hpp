@@ -9,23 +9,25 @@
 namespace shoal::cpu {
 
 /// `T` is a vector or a complex pair of them, and `Number` is one of its lanes in the caller's memory.
-template <class T, class Number, class Rows, class Cols>
+template <class T, class Number, class Rows, class Cols, bool Transposed = false>
 struct LaneView {
   using Value = T;
 
-  Group group;
+  char* first;
+  Layout const* layout;
   Rows rows;
   Cols cols;
-  Offset row_stride;  ///< in bytes
-  Offset col_stride;
 
-  SHOAL_FN LaneView<T, Number, Cols, Rows> transposed() const {
-    return {group, cols, rows, col_stride, row_stride};
+  SHOAL_FN static LaneView of_group(char* start, Layout const& layout, Offset group) {
+    return {start + group * layout.group_stride, &layout, core::as_extent<Rows>(layout.rows), core::as_extent<Cols>(layout.cols)};
   }
 
-  SHOAL_FN LaneView<T, Number, Rows, int> columns(int first, int count) const {
-    Group const from_first{group.first + first * col_stride, group.offsets, group.step};
-    return {from_first, rows, core::least(count, cols - first), row_stride, col_stride};
+  SHOAL_FN LaneView<T, Number, Cols, Rows, !Transposed> transposed() const {
+    return {first, layout, cols, rows};
+  }
+
+  SHOAL_FN LaneView<T, Number, Rows, int, Transposed> columns(int from, int count) const {
+    return {first + from * col_stride(), layout, rows, core::least(count, cols - from)};
   }
 
   template <class A>
@@ -56,7 +58,6 @@ struct LaneView {
 
  private:
   static constexpr int parts = core::is_complex<T> ? 2 : 1;
-  static constexpr Offset entry_bytes = parts * sizeof(Number);
 
   template <class Entry>
   SHOAL_FN static auto& part_of(Entry& entry, int part) {
@@ -69,42 +70,55 @@ struct LaneView {
 
   using V = std::remove_reference_t<decltype(part_of(std::declval<T&>(), 0))>;
 
+  SHOAL_FN Offset row_stride() const { return Transposed ? layout->col_stride : layout->row_stride; }
+  SHOAL_FN Offset col_stride() const { return Transposed ? layout->row_stride : layout->col_stride; }
+
   template <bool Store>
   SHOAL_FN void move_memory(T* held, Offset pitch) const {
-    transfer<Store, Number, parts>(reinterpret_cast<V*>(held), group, {rows, row_stride, pitch * parts},
-                                   {cols, col_stride, parts});
+    transfer<Store, Number, parts>(reinterpret_cast<V*>(held), pitch, first, *layout, cols, Transposed);
   }
 
-  /// Small matrices that lie one after another are transposed without leaving the registers.
+  /// Runs `mover`, which transfers `flat`, and copies between that and `a`.
+  template <bool Store, bool ByRows, class A, int Count, class Mover>
+  SHOAL_FN static void through(A& a, V (&flat)[Count], Mover const& mover) {
+    if constexpr (!Store) mover();
+    each_entry(a, [&](int i, int j) {
+      each(Fixed<parts>{}, [&](int part) {
+        V& moved = flat[(ByRows ? i * a.cols() + j : j * a.rows() + i) * parts + part];
+        if constexpr (Store) {
+          moved = part_of(a(i, j), part);
+        } else {
+          part_of(a(i, j), part) = moved;
+        }
+      });
+    });
+    if constexpr (Store) mover();
+  }
+
+  /// Small matrices in the usual layouts get to their lanes without leaving the registers.
   template <bool Store, class A>
   SHOAL_FN void move_registers(A& a) const {
     constexpr int count = Rows::value * Cols::value * parts;
-    auto const move = [&](V(&flat)[count], int row_pitch, int col_pitch, auto const& mover) {
-      auto const pair_up = [&](auto const& assign) {
-        each_entry(a, [&](int i, int j) {
-          each(Fixed<parts>{}, [&](int part) {
-            assign(part_of(a(i, j), part), flat[(i * row_pitch + j * col_pitch) * parts + part]);
+    if constexpr (count <= vector_bytes / 4 && sizeof(V{}[0]) == sizeof(Number)) {
+      V flat[count];
+      auto const packed = [&] { transfer_packed<Store>(flat, first); };
+      if (SHOAL_LIKELY(layout->arrangement == Arrangement::packed)) {
+        return through<Store, !Transposed>(a, flat, packed);
+      }
+      if constexpr (Rows::value > 1 && Cols::value > 1) {
+        if (layout->arrangement == Arrangement::packed_by_columns) return through<Store, Transposed>(a, flat, packed);
+      }
+      if (layout->arrangement == Arrangement::interleaved) {
+        return through<Store, true>(a, flat, [&] {
+          each_entry(a, [&](int i, int j) {
+            transfer_entry<Store, Number, parts>(&flat[(i * cols + j) * parts], first + i * row_stride() + j * col_stride(),
+                                                 Arrangement::interleaved, nullptr);
           });
         });
-      };
-      if constexpr (Store) pair_up([](V const& held, V& moved) { moved = held; });
-      mover();
-      if constexpr (!Store) pair_up([](V& held, V const& moved) { held = moved; });
-    };
-
-    if constexpr (count <= vector_bytes / 4 && sizeof(V{}[0]) == sizeof(Number)) {
-      auto const has_pitches = [&](int row_pitch, int col_pitch) {
-        return group.step == count * sizeof(Number) &&
-               (rows == 1 || row_stride == row_pitch * entry_bytes) &&
-               (cols == 1 || col_stride == col_pitch * entry_bytes);
-      };
-      V flat[count];
-      auto const packed = [&] { transfer_packed<Store>(flat, group.first); };
-      if (has_pitches(cols, 1)) return move(flat, cols, 1, packed);
-      if (rows > 1 && cols > 1 && has_pitches(1, rows)) return move(flat, 1, rows, packed);
+      }
     }
     V flat[count];
-    move(flat, cols, 1, [&] { move_memory<Store>(reinterpret_cast<T*>(flat), cols); });
+    through<Store, true>(a, flat, [&] { move_memory<Store>(reinterpret_cast<T*>(flat), cols); });
   }
 };
 

@@ -105,6 +105,20 @@ struct LaneTraits {
 
   SHOAL_FN static Real from_integer(Bits i) { return __builtin_convertvector(i, Real); }
   SHOAL_FN static Real reciprocal(Real x) { return 1 / x; }
+  SHOAL_FN static Real rough_reciprocal(Real x) { return 1 / x; }
+
+  /// One instruction, which compilers do not make of `a > b ? a : b` if the comparison is shared.
+  SHOAL_FN static Real max(Real a, Real b) {
+#ifdef __AVX512F__
+    if constexpr (sizeof(Float) == 4) {
+      return _mm512_maskz_max_ps(0xffff, a, b);
+    } else {
+      return _mm512_maskz_max_pd(0xff, a, b);
+    }
+#else
+    return a > b ? a : b;
+#endif
+  }
 
   SHOAL_FN static Real abs(Real x) {
     return core::bit_cast<Real>(core::bit_cast<Bits>(x) & ~core::bit_cast<Bits>(-Real{}));
@@ -116,8 +130,13 @@ struct LaneTraits {
   }
 };
 
+/// Masks and indices are the same type.
+template <class Mask>
 struct MaskTraits {
-  template <class Mask>
+  static constexpr int lanes = lane_count<Mask>;
+
+  SHOAL_FN static int lane(Mask index, int lane) { return static_cast<int>(index[lane]); }
+
   SHOAL_FN static bool any(Mask mask) {
 #if defined(__AVX512F__)
     return _mm512_test_epi32_mask(core::bit_cast<__m512i>(mask), core::bit_cast<__m512i>(mask)) != 0;
@@ -139,8 +158,8 @@ struct Traits<cpu::Lanes<float>> : cpu::LaneTraits<float> {};
 template <>
 struct Traits<cpu::Lanes<double>> : cpu::LaneTraits<double> {};
 template <>
-struct Traits<cpu::MaskOf<cpu::Lanes<float>>> : cpu::MaskTraits {};
+struct Traits<cpu::MaskOf<cpu::Lanes<float>>> : cpu::MaskTraits<cpu::MaskOf<cpu::Lanes<float>>> {};
 template <>
-struct Traits<cpu::MaskOf<cpu::Lanes<double>>> : cpu::MaskTraits {};
+struct Traits<cpu::MaskOf<cpu::Lanes<double>>> : cpu::MaskTraits<cpu::MaskOf<cpu::Lanes<double>>> {};
 
 }  // namespace shoal::core

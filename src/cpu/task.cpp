@@ -26,23 +26,63 @@ void fill_with_nan(char* matrix, Operand const& operand) {
   }
 }
 
-}  // namespace
-
-void find_offsets(Job const& job, Operand const& operand, Offset first, int count, Offset* offsets,
-                  int lanes) {
-  for (int lane = 0; lane < count; ++lane) {
-    offsets[lane] = kernel::offset_of(operand, job.shape, job.rank, first + lane);
-  }
-  std::fill(offsets + count, offsets + lanes, offsets[count - 1]);
+Arrangement arrangement_of(Operand const& operand, Offset step) {
+  Offset const size = detail::size_of(operand.dtype);
+  auto const is_packed = [&](Offset row_pitch, Offset col_pitch) {
+    return step == size * operand.rows * operand.cols &&
+           (operand.rows == 1 || operand.row_stride == row_pitch * size) &&
+           (operand.cols == 1 || operand.col_stride == col_pitch * size);
+  };
+  if (is_packed(operand.cols, 1)) return Arrangement::packed;
+  if (is_packed(1, operand.rows)) return Arrangement::packed_by_columns;
+  if (step == size) return Arrangement::interleaved;
+  return step == 0 ? Arrangement::broadcast : Arrangement::scattered;
 }
 
-void record_statuses(Task const& task, Offset first, int count, int const* statuses) {
-  Job const& job = *task.job;
-  for (int lane = 0; lane < count; ++lane) {
+/// Describes whole groups within the batch's last axis if `even`, and otherwise any one group.
+void describe(Stretch& stretch, int lanes, bool even) {
+  Job const& job = *stretch.job;
+  for (int i = 0; i < job.operand_count; ++i) {
+    Operand const& operand = job.operands[i];
+    Offset const step = operand.batch_strides[job.rank - 1];
+    Layout& layout = stretch.layouts[i];
+    layout.arrangement = even ? arrangement_of(operand, step) : Arrangement::scattered;
+    layout.rows = operand.rows;
+    layout.cols = operand.cols;
+    layout.row_stride = operand.row_stride;
+    layout.col_stride = operand.col_stride;
+    layout.group_stride = lanes * step;
+    stretch.starts[i] = locate(job, operand, stretch.first);
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (lane >= stretch.count) {
+        layout.offsets[lane] = layout.offsets[lane - 1];
+      } else {
+        layout.offsets[lane] = even ? lane * step : locate(job, operand, stretch.first + lane) - stretch.starts[i];
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void run_range(Kernel kernel, Stretch& stretch, Offset begin, Offset end) {
+  Offset const innermost = stretch.job->shape[stretch.job->rank - 1];
+  for (stretch.first = begin; stretch.first < end; stretch.first += stretch.count) {
+    Offset const in_line = std::min(end - stretch.first, innermost - stretch.first % innermost);
+    bool const even = in_line >= kernel.lanes;
+    stretch.count = even ? in_line - in_line % kernel.lanes : std::min<Offset>(end - stretch.first, kernel.lanes);
+    describe(stretch, kernel.lanes, even);
+    kernel.run(stretch);
+  }
+}
+
+void record_statuses(Stretch const& stretch, Offset done, int const* statuses, int lanes) {
+  Job const& job = *stretch.job;
+  for (int lane = 0; lane < lanes && done + lane < stretch.count; ++lane) {
     int const status = statuses[lane];
-    Offset const index = first + lane;
+    Offset const index = stretch.first + done + lane;
     if (job.info.data != nullptr) std::memcpy(locate(job, job.info, index), &status, sizeof status);
-    if ((core::kind_of(status) & job.failures) != 0) task.failures->add(index, core::kind_of(status));
+    if ((core::kind_of(status) & job.failures) != 0) stretch.failures->add(index, core::kind_of(status));
     if (!core::spoils_results(status, job.operation->failures)) continue;
     for (int i = job.operation->signature.inputs; i < job.operand_count; ++i) {
       Operand const& output = job.operands[i];

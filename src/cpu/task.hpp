@@ -1,5 +1,8 @@
 // What passes between the CPU driver and its kernels, which are built once per instruction set.
+// A kernel works on *groups* of matrices: one matrix for each SIMD lane.
 #pragma once
+
+#include <cstdint>
 
 #include "batch/job.hpp"
 
@@ -7,26 +10,51 @@ namespace shoal::cpu {
 
 using core::Offset;
 
-/// One thread's share of a job.
-struct Task {
+inline constexpr int max_lanes = 16;
+
+/// How a group's matrices lie in memory.
+enum class Arrangement : std::uint8_t {
+  packed,             ///< one after another, row-major
+  packed_by_columns,  ///< one after another, column-major
+  interleaved,        ///< the same entry of all of them is one run, as in (3, 3, N)
+  broadcast,          ///< they are one matrix
+  scattered,
+};
+
+struct Layout {
+  Arrangement arrangement;
+  int rows;
+  int cols;
+  Offset row_stride;  ///< in bytes, as these all are
+  Offset col_stride;
+  Offset group_stride;
+  Offset offsets[max_lanes];  ///< of each lane's matrix, from the start of its group
+};
+
+/// Groups that have the same layout. If there are too few matrices for a group, lanes repeat the last.
+struct Stretch {
   detail::Job const* job;
+  Offset first;  ///< the number of its first matrix
+  Offset count;
+  char* starts[detail::max_operands];
+  Layout layouts[detail::max_operands];
+
   char* workspace;
   Offset workspace_bytes;
   detail::Failures* failures;
 };
 
 struct Kernel {
-  void (*run)(Task const& task, Offset begin, Offset end);
+  void (*run)(Stretch const& stretch);
   int lanes;
   bool in_registers;
 };
 
-/// Fills `offsets[0, lanes)` with those of matrices [first, first + count), repeating the last.
-void find_offsets(detail::Job const& job, detail::Operand const& operand, Offset first, int count,
-                  Offset* offsets, int lanes);
+/// Runs `kernel` on matrices [begin, end) of the job in `stretch`, which it describes them in.
+void run_range(Kernel kernel, Stretch& stretch, Offset begin, Offset end);
 
-/// Acts on the statuses of matrices [first, first + count): writes `info`, replaces spoilt results
-/// by NaN, and notes failures.
-void record_statuses(Task const& task, Offset first, int count, int const* statuses);
+/// Acts on the statuses of the group that starts `done` matrices into the stretch: writes `info`,
+/// replaces spoilt results by NaN, and notes failures.
+void record_statuses(Stretch const& stretch, Offset done, int const* statuses, int lanes);
 
 }  // namespace shoal::cpu

@@ -1,22 +1,13 @@
 // Moves a group of matrices, one for each lane, between the caller's memory and vectors.
 #pragma once
 
+#include "cpu/task.hpp"
 #include "cpu/transpose.hpp"
 
 namespace shoal::cpu {
 
 using core::each;
 using core::Fixed;
-using core::Offset;
-
-/// Where the group's matrices start: lane i's is at `first + offsets[i]`.
-struct Group {
-  static constexpr Offset uneven = -1;
-
-  char* first;
-  Offset const* offsets;
-  Offset step;  ///< from each matrix to the next, or `uneven`
-};
 
 /// One axis of a matrix: its stride is in bytes in memory, and its pitch is in vectors once held.
 struct Axis {
@@ -84,13 +75,13 @@ SHOAL_FN void transfer_run(V* held, char* first, Offset const* offsets, Axis lin
 
 /// One entry of every lane's matrix, which is `Parts` numbers of type `Number`.
 template <bool Store, class Number, int Parts, class V>
-SHOAL_FN void transfer_entry(V* held, char* first, Group const& group) {
+SHOAL_FN void transfer_entry(V* held, char* first, Arrangement arrangement, Offset const* offsets) {
   using Lane = std::remove_reference_t<decltype((*held)[0])>;
-  if (!Store && group.step == 0) {
+  if (!Store && arrangement == Arrangement::broadcast) {
     each(Fixed<Parts>{}, [&](int part) {
       held[part] = static_cast<Lane>(load_unaligned<Number>(first + part * sizeof(Number))) - V{};
     });
-  } else if (sizeof(Lane) == sizeof(Number) && group.step == Parts * sizeof(Number)) {
+  } else if (sizeof(Lane) == sizeof(Number) && arrangement == Arrangement::interleaved) {
     V v[Parts];
     if constexpr (Store) each(Fixed<Parts>{}, [&](int part) { v[part] = held[part]; });
     transfer_packed<Store>(v, first);
@@ -99,7 +90,7 @@ SHOAL_FN void transfer_entry(V* held, char* first, Group const& group) {
     auto* const lanes = reinterpret_cast<char*>(held);
     each(Fixed<lane_count<V>>{}, [&](int lane) {
       each(Fixed<Parts>{}, [&](int part) {
-        char* const far = first + group.offsets[lane] + part * sizeof(Number);
+        char* const far = first + offsets[lane] + part * sizeof(Number);
         char* const near = lanes + part * sizeof(V) + lane * sizeof(Lane);
         if constexpr (Store) {
           store_unaligned(far, static_cast<Number>(load_unaligned<Lane>(near)));
@@ -111,10 +102,13 @@ SHOAL_FN void transfer_entry(V* held, char* first, Group const& group) {
   }
 }
 
-/// Whole matrices, with any strides.
+/// The first `cols` columns of matrices with any layout, or of their transposes. Rows are `pitch`
+/// entries apart in `held`.
 template <bool Store, class Number, int Parts, class V>
-SHOAL_OUTLINE void transfer(V* held, Group const group, Axis outer, Axis inner) {
+SHOAL_OUTLINE void transfer(V* held, Offset pitch, char* first, Layout const& layout, int cols, bool transposed) {
   constexpr Offset entry_bytes = Parts * sizeof(Number);
+  Axis outer{transposed ? layout.cols : layout.rows, transposed ? layout.col_stride : layout.row_stride, pitch * Parts};
+  Axis inner{cols, transposed ? layout.row_stride : layout.col_stride, Parts};
   if (inner.length == 1 || (outer.stride == entry_bytes && inner.stride != entry_bytes)) {
     Axis const was_outer = outer;
     outer = inner;
@@ -125,16 +119,17 @@ SHOAL_OUTLINE void transfer(V* held, Group const group, Axis outer, Axis inner) 
     inner.length *= outer.length;
     outer.length = 1;
   }
+  Arrangement const arrangement = layout.arrangement;
   bool const in_runs = sizeof((*held)[0]) == sizeof(Number) && inner.stride == entry_bytes &&
-                       inner.length * entry_bytes >= 16 && (Store || group.step != 0);
+                       inner.length * entry_bytes >= 16 && arrangement != Arrangement::broadcast;
   each(outer.length, [&](int line) {
     V* const near = held + line * outer.pitch;
-    char* const far = group.first + line * outer.stride;
+    char* const far = first + line * outer.stride;
     if (in_runs) {
-      transfer_run<Store, Parts>(near, far, group.offsets, inner);
+      transfer_run<Store, Parts>(near, far, layout.offsets, inner);
     } else {
       each(inner.length, [&](int i) {
-        transfer_entry<Store, Number, Parts>(near + i * inner.pitch, far + i * inner.stride, group);
+        transfer_entry<Store, Number, Parts>(near + i * inner.pitch, far + i * inner.stride, arrangement, layout.offsets);
       });
     }
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <numeric>
 #include <set>
 #include <shoal/error.hpp>
@@ -18,6 +19,9 @@ constexpr int bank_row = 128;  // 32 banks of 4 bytes
 
 /// What each thread should have in flight, for a multiprocessor to keep the memory system busy.
 constexpr int bytes_per_thread = 64;
+
+/// Far enough ahead for DRAM to have answered, and a small part of any L2 cache.
+constexpr int look_ahead_bytes = 2 << 20;
 
 bool is_staged(Port const& port) { return port.route != Route::direct; }
 int matrix_bytes(Port const& port) { return port.rows * port.cols * detail::size_of(port.dtype); }
@@ -86,7 +90,7 @@ void lay_out(Plan& plan) {
     } else {
       port.start = take(port.slots * port.matrix_pitch);
     }
-    if (port.route != Route::packed) port.table = take(port.slots * static_cast<int>(sizeof(char*)));
+    if (port.route == Route::by_matrix) port.table = take(port.slots * static_cast<int>(sizeof(char*)));
     if (port.route == Route::broadcast) {
       port.matrix_pitch = 0;
     } else if (!port.is_output) {
@@ -97,27 +101,34 @@ void lay_out(Plan& plan) {
   plan.shared_bytes = used;
 }
 
-int choose_passes(Plan const& plan) {
-  if (plan.request.tuning.passes > 0) return plan.request.tuning.passes;
+struct BlockShape {
+  int threads;
+  int passes;
+};
+
+/// Copying by entry takes one element from each matrix, so the more matrices a block has, the
+/// longer the runs of memory that it reads, for as long as several blocks fit on a multiprocessor.
+BlockShape shape_for_entries(Port const& port, int team_size) {
+  constexpr int most_threads = 256;
+  constexpr int least_run = 64;
+  constexpr unsigned most_bytes = 75 << 10;
+  int const wanted = std::max(most_threads / team_size, least_run / detail::size_of(port.dtype));
+  int const room = static_cast<int>(std::bit_floor(most_bytes / matrix_bytes(port)));
+  int const threads = std::max(warp_size, std::min(wanted, room) * team_size);
+  return {std::min(threads, most_threads), core::ceil_div(threads, most_threads)};
+}
+
+BlockShape choose_shape(Plan const& plan) {
+  Tuning const& tuning = plan.request.tuning;
+  if (plan.ports[0].route == Route::by_entry && tuning.team_size <= warp_size) {
+    return shape_for_entries(plan.ports[0], tuning.team_size);
+  }
   int bytes = 0;
   for (Port const& port : plan.ports) {
     if (!port.is_output && is_staged(port) && port.route != Route::broadcast) bytes += matrix_bytes(port);
   }
-  return bytes == 0 ? 1 : std::clamp(bytes_per_thread * plan.request.tuning.team_size / bytes, 1, 8);
-}
-
-/// Copying by entry takes one element from each matrix, so a block needs enough matrices to use
-/// whole sectors of memory.
-int choose_threads(Plan const& plan) {
-  constexpr int sector = 32;
-  constexpr int most_threads = 256;
-  Tuning const& tuning = plan.request.tuning;
-  int threads = tuning.threads;
-  for (Port const& port : plan.ports) {
-    if (port.route != Route::by_entry || tuning.team_size > warp_size) continue;
-    threads = std::max(threads, std::min(most_threads, tuning.team_size * sector / detail::size_of(port.dtype)));
-  }
-  return threads;
+  bool const is_tiny = bytes > 0 && tuning.team_size == 1;
+  return {tuning.threads, is_tiny ? std::clamp(bytes_per_thread / bytes, 1, 8) : 1};
 }
 
 }  // namespace
@@ -152,9 +163,13 @@ Plan make_plan(Request const& request) {
     plan.workspace_bytes = workspace.bytes == 0 ? 0 : static_cast<int>(workspace.bytes) | widest_access;
   }
 
+  if (request.in_registers && request.rank == 1 && team_size > 1) {
+    plan.look_ahead = look_ahead_bytes / matrix_bytes(plan.ports[0]);
+  }
+
   // While the block is too large for the device, give it fewer matrices, and then stage less.
-  int passes = choose_passes(plan);
-  plan.threads = choose_threads(plan);
+  auto [threads, passes] = choose_shape(plan);
+  plan.threads = threads;
   while (true) {
     plan.matrices = plan.threads / team_size * passes;
     lay_out(plan);

@@ -24,6 +24,7 @@ struct Plan {
   Request request;
   int threads;
   int matrices;  ///< per block
+  int look_ahead;  ///< by how many matrices loads are prefetched, or 0
   std::vector<Port> ports;
   int workspaces;  ///< where the teams' workspaces start
   int workspace_bytes;

@@ -67,7 +67,7 @@ Request make_request(Job const& job, int shared_bytes) {
   request.in_registers = tuning.has_value();
   request.shared_bytes = shared_bytes - static_shared_bytes;
   request.rank = job.rank;
-  request.tuning = tuning.value_or(Tuning{row_each, row_each, 1});
+  request.tuning = tuning.value_or(Tuning{row_each, row_each});
   request.global_workspaces =
       !request.in_registers && workspace_size(request, rows, cols).bytes > request.shared_bytes;
 

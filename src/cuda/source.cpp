@@ -35,7 +35,7 @@ std::string port_source(Port const& port, int number) {
 std::string plan_source(Plan const& plan) {
   Request const& request = plan.request;
   return text("struct Plan {\n", constant("rank", request.rank), constant("team_size", request.tuning.team_size),
-              constant("threads", plan.threads), constant("matrices", plan.matrices),
+              constant("threads", plan.threads), constant("matrices", plan.matrices), constant("look_ahead", plan.look_ahead),
               constant("in_registers", request.in_registers),
               constant("global_workspaces", request.global_workspaces), constant("workspaces", plan.workspaces),
               constant("workspace_bytes", plan.workspace_bytes), constant("row_bytes", plan.row_bytes), "};\n");
@@ -56,8 +56,9 @@ std::string kernel_source(Plan const& plan) {
     parameters += text(", kernel::Operand<Plan::rank> const operand", i);
     arguments += text(", operand", i);
   }
-  Tuning const& tuning = plan.request.tuning;
-  int const blocks = tuning.blocks * tuning.threads / plan.threads;
+  constexpr int register_file = 65536;  // the same on every GPU since Maxwell
+  int const cap = plan.request.tuning.registers;
+  int const blocks = cap == 0 ? 0 : register_file / (cap * plan.threads);
   return text("#include <shoal/kernel/driver.hpp>\n", plan.request.operation->source,
               "using namespace shoal;\n", plan_source(plan), ports,
               "extern \"C\" __global__ void __launch_bounds__(Plan::threads",

@@ -11,8 +11,7 @@ namespace shoal::cuda {
 struct Tuning {
   int team_size;
   int threads;      ///< per block
-  int passes = 0;   ///< matrices per team; 0 for as many as keep the memory system busy
-  int blocks = 0;   ///< per multiprocessor, which caps the registers; 0 for no cap
+  int registers = 0;  ///< a cap for each thread, which makes room for more warps; 0 for none
 
   auto operator<=>(Tuning const&) const = default;
 };

@@ -133,16 +133,22 @@ class Invocation {
   }
 
   void allocate_with_hook(Slot& slot, Slot const& like, cuda::ContextScope const* gpu) {
+    Library const& library = *slot.library;
     Array& array = slot.array;
     Dims const c_order = dense_strides(array.shape, size_of(array.dtype));
-    if (!slot.library->keeps_layout) array.strides = c_order;
-    nb::object const strides = array.strides == c_order ? nb::none() : nb::object(to_tuple(array.strides));
-    slot.owner = slot.library->empty(like.given, to_tuple(array.shape), numpy_dtype(array.dtype), strides);
+    if (!library.keeps_layout) array.strides = c_order;
+    if (library.empty_like && array.dtype == like.array.dtype && array.shape == like.array.shape &&
+        array.strides == c_order && like.array.strides == c_order && like.owner.is(like.given)) {
+      slot.owner = library.empty_like(like.given);
+    } else {
+      nb::object const strides = array.strides == c_order ? nb::none() : nb::object(to_tuple(array.strides));
+      slot.owner = library.empty(like.given, to_tuple(array.shape), numpy_dtype(array.dtype), strides);
+    }
 
     Library const& holder = library_of(slot.owner);
     array.data = address_of(slot.owner, holder, argument("out", true));
     if (gpu != nullptr) slot.home = gpu->home();
-    slot.stream = &holder == like.library ? like.stream : nullptr;
+    slot.stream = holder.empty.is(like.library->empty) ? like.stream : nullptr;
   }
 
   /// On a GPU, the work waits for each array's own stream, which then waits for the work.

@@ -24,8 +24,16 @@ template <class Error = std::invalid_argument, class... Parts>
                     argument.written ? " or int32, in native byte order" : ", integer or boolean");
 }
 
-cuda::Stream as_stream(nb::handle integer) {
-  return reinterpret_cast<cuda::Stream>(nb::cast<std::uintptr_t>(integer));  // NOLINT(*-int-to-ptr)
+/// Passes on the first line of the producer's error: PyTorch adds a C++ stack trace.
+[[noreturn]] void refuse_export(Argument const& argument) {
+  nb::python_error const error;
+  std::string const reason = nb::str(error.value()).c_str();
+  refuse<TypeError>(argument, "is not a plain strided array: ", reason.substr(0, reason.find('\n')));
+}
+
+template <class T>
+T* as_pointer(nb::handle integer) {
+  return reinterpret_cast<T*>(nb::cast<std::uintptr_t>(integer));  // NOLINT(*-int-to-ptr)
 }
 
 void check_ndim(Argument const& argument, std::size_t ndim) {
@@ -74,12 +82,12 @@ void read_exchange_api(nb::handle object, Argument const& argument, Imported& im
   DLPackExchangeAPI const& api = *imported.library->exchange_api;
   if (api.dltensor_from_py_object_no_sync != nullptr && imported.library->empty) {
     DLTensor tensor;  // this form has no read-only flag, which the known libraries do without
-    if (api.dltensor_from_py_object_no_sync(object.ptr(), &tensor) != 0) throw nb::python_error();
+    if (api.dltensor_from_py_object_no_sync(object.ptr(), &tensor) != 0) refuse_export(argument);
     imported.owner = nb::borrow(object);
     read_tensor(tensor, argument, imported);
   } else {
     DLManagedTensorVersioned* managed = nullptr;
-    if (api.managed_tensor_from_py_object_no_sync(object.ptr(), &managed) != 0) throw nb::python_error();
+    if (api.managed_tensor_from_py_object_no_sync(object.ptr(), &managed) != 0) refuse_export(argument);
     read_capsule(make_capsule(managed), argument, imported);
   }
   if (imported.home &&
@@ -112,7 +120,7 @@ void read_cuda_array_interface(nb::handle object, Argument const& argument, Impo
 
   detail::Array& array = imported.array;
   array.dtype = *dtype;
-  array.data = reinterpret_cast<char*>(nb::cast<std::uintptr_t>(interface["data"][0]));  // NOLINT(*-int-to-ptr)
+  array.data = as_pointer<char>(interface["data"][0]);
   array.writable = !nb::bool_(nb::object(interface["data"][1]));
   nb::object const shape = interface["shape"];
   nb::object const strides = get("strides");
@@ -121,7 +129,7 @@ void read_cuda_array_interface(nb::handle object, Argument const& argument, Impo
     array.add_axis(nb::cast<Offset>(shape[axis]), strides.is_none() ? 0 : nb::cast<Offset>(strides[axis]));
   }
   if (strides.is_none()) array.strides = dense_strides(array.shape, detail::size_of(*dtype));
-  if (nb::object const stream = get("stream"); !stream.is_none()) imported.stream = as_stream(stream);
+  if (nb::object const stream = get("stream"); !stream.is_none()) imported.stream = as_pointer<CUstream_st>(stream);
   imported.owner = nb::borrow(object);
   imported.home = cuda::Home{cuda::Home::any_device};
 }
@@ -170,11 +178,12 @@ void import_array(nb::handle object, Argument const& argument, Imported& importe
     if (!imported.home) refuse(argument, "claims to be on a GPU, but CUDA does not know its address");
   }
   if (library.current_stream && library.protocol == Protocol::dlpack) {
-    imported.stream = as_stream(library.current_stream(imported.home->device));
+    imported.stream = as_pointer<CUstream_st>(library.current_stream(imported.home->device));
   }
 }
 
 char* address_of(nb::handle object, Library const& library, Argument const& argument) {
+  if (library.address) return as_pointer<char>(library.address(object));
   Imported imported;
   imported.library = &library;
   read(object, argument, imported);
@@ -196,7 +205,7 @@ cuda::Stream import_stream(nb::handle object, std::string_view function) {
     refuse<TypeError>({function, "stream"}, "must be a CUDA stream or its integer handle, but is ",
                       nb::repr(object).c_str());
   }
-  return as_stream(handle);
+  return as_pointer<CUstream_st>(handle);
 }
 
 }  // namespace shoal::python

@@ -26,6 +26,8 @@ Library from_hooks(nb::handle hooks) {
           .written = hook("written"),
           .current_stream = hook("current_stream"),
           .empty = hook("empty"),
+          .empty_like = hook("empty_like"),
+          .address = hook("address"),
           .finish = hook("finish"),
           .gpu_only = nb::cast<bool>(hooks.attr("gpu_only")),
           .keeps_layout = nb::cast<bool>(hooks.attr("keeps_layout")),

@@ -18,7 +18,7 @@ struct Library {
   DLPackExchangeAPI const* exchange_api = nullptr;
 
   // A hook that the library lacks is a null handle.
-  nb::handle readable, writable, written, current_stream, empty, finish;
+  nb::handle readable, writable, written, current_stream, empty, empty_like, address, finish;
   bool gpu_only = false;
   bool keeps_layout = true;
   bool frees_in_stream_order = false;

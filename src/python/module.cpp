@@ -65,7 +65,7 @@ void bind_environment(nb::module_& module) {
     cuda::NvrtcVersion const& version = cuda::nvrtc_version();
     return std::tuple{version.major, version.minor, std::filesystem::path(version.path)};
   }, NoGil());
-  module.def("override_tuning", [](std::optional<std::tuple<int, int, int, int>> const& numbers) {
+  module.def("override_tuning", [](std::optional<std::tuple<int, int, int>> const& numbers) {
     cuda::override_tuning(numbers ? std::optional(std::make_from_tuple<cuda::Tuning>(*numbers)) : std::nullopt);
   }, "tuning"_a.none());
 }

@@ -59,7 +59,9 @@ std::optional<nb::object> view_with_numpy(nb::handle object, bool written, detai
   return owner;
 }
 
-std::string numpy_dtype_name(nb::handle object) { return nb::str(as_array(object).attr("dtype")).c_str(); }
+std::string numpy_dtype_name(nb::handle object) { 
+  nb::object const dtype = as_array(object).attr("dtype");
+  return nb::str(nb::handle(dtype)).c_str(); }
 
 nb::object new_numpy_array(detail::Array& array) {
   std::array<npy_intp, detail::max_rank> shape;

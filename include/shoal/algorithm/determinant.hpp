@@ -11,11 +11,17 @@ class ScaledProduct {
   using Real = RealOf<T>;
 
  public:
+  /// Call `normalise` after every fourth factor, and after the last.
   SHOAL_FN void multiply(T factor) {
     Split<T> const parts(factor);
-    Split<T> const product(fraction_ * parts.fraction);
-    fraction_ = product.fraction;
-    exponent_ += parts.exponent + product.exponent;
+    fraction_ = fraction_ * parts.fraction;
+    exponent_ += parts.exponent;
+  }
+
+  SHOAL_FN void normalise() {
+    Split<T> const parts(fraction_);
+    fraction_ = parts.fraction;
+    exponent_ += parts.exponent;
   }
 
   template <class Mask>
@@ -61,7 +67,7 @@ class ScaledProduct {
   }
 
   T fraction_ = constant<T>(1);
-  typename Traits<T>::Bits exponent_{};
+  IndexOf<T> exponent_{};
 };
 
 /// The determinant of `a`, which it destroys. A singular matrix is no failure.
@@ -70,10 +76,11 @@ template <class A>
 SHOAL_FN auto determinant(A& a, Status<typename A::Value>& status) {
   ScaledProduct<typename A::Value> product;
   auto order = make_row_order(a);
-  lu_in_place(a, order, [&](int /*k*/, auto pivot, auto swapped) {
+  lu_in_place(a, order, [&](int k, auto pivot, auto swapped) {
     status.require_finite(pivot);
     product.multiply(pivot);
     product.negate_if(swapped);
+    if (k % 4 == 3 || k == a.cols() - 1) product.normalise();
   });
   return product;
 }

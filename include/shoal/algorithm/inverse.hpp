@@ -2,7 +2,8 @@
 #pragma once
 
 #include <shoal/algorithm/gauss_jordan.hpp>
-#include <shoal/algorithm/lu_solve.hpp>
+#include <shoal/algorithm/lu.hpp>
+#include <shoal/core/view.hpp>
 
 namespace shoal::core {
 
@@ -12,6 +13,7 @@ SHOAL_FN auto invert_by_lu(A& a, X const& x) {
   using T = typename A::Value;
   auto order = make_row_order(a);
   auto const status = lu_in_place(a, order);
+  settle(a, order);
   auto const diagonal = diagonal_divisors(a, order);
 
   auto origins = make_column<IndexOf<T>>(a);
@@ -25,7 +27,8 @@ SHOAL_FN auto invert_by_lu(A& a, X const& x) {
     each_entry(part, [&](int i, int j) {
       part(i, j) = select(origins(i, 0) == first + j, constant<T>(1), T{});
     });
-    lu_substitute(a, diagonal, order, part);
+    substitute<Triangle::lower>(a, UnitDiagonal{}, order, part);
+    substitute<Triangle::upper>(a, diagonal, order, part);
     to.write(part);
   }
   return status;
@@ -35,7 +38,7 @@ SHOAL_FN auto invert_by_lu(A& a, X const& x) {
 /// The whole team calls it; every member gets the status.
 template <class A, class X>
 SHOAL_FN auto invert(A& a, X const& x) {
-  if constexpr (wants_blocks<A>) {
+  if constexpr (wants_tiles<A>) {
     return invert_by_lu(a, x);
   } else {
     return invert_by_gauss_jordan(a, x);

@@ -6,22 +6,21 @@
 
 namespace shoal::core {
 
-/// Overwrites x, whose rows are in `order`, with (L U)⁻¹ x.
-template <class A, class Diagonal, class Order, class X>
-SHOAL_FN void lu_substitute(A const& lu, Diagonal const& diagonal, Order const& order, X& x) {
-  substitute<Triangle::lower>(lu, UnitDiagonal{}, order, x);
-  substitute<Triangle::upper>(lu, diagonal, order, x);
-}
+enum class Factors : char {
+  unsettled,   ///< as `lu_in_place` leaves them
+  settled,     ///< in LAPACK's form
+  transposed,  ///< the transpose of that, for solving with Aᵀ
+};
 
-/// Solves A x = b, given P A = L U; or if `Transposed`, Aᵀ x = b, given (L U)ᵀ. The views `b` and
-/// `x` may be the same, and are streamed. The whole team calls it.
-template <bool Transposed = false, class A, class Order, class B, class X>
+/// Solves A x = b, given P A = L U. The views `b` and `x` may be the same, and are streamed.
+/// The whole team calls it.
+template <Factors Form, class A, class Order, class B, class X>
 SHOAL_FN void lu_solve(A const& lu, Order const& order, B const& b, X const& x,
                        Status<typename A::Value>& status) {
   auto const diagonal = diagonal_divisors(lu, order);
   auto block = make_column_block(lu.team(), b);
   each_column_block(block, b, x, [&](auto const& from, auto const& to) {
-    if constexpr (Transposed) {
+    if constexpr (Form == Factors::transposed) {
       from.read(block, order.positions());
       status.require_finite(taint_of(block));
       substitute<Triangle::lower>(lu, diagonal, order, block);
@@ -31,8 +30,13 @@ SHOAL_FN void lu_solve(A const& lu, Order const& order, B const& b, X const& x,
     } else {
       from.read(block);
       status.require_finite(taint_of(block));
-      order.permute(block);
-      lu_substitute(lu, diagonal, order, block);
+      if constexpr (Form == Factors::unsettled) {
+        apply_elimination(lu, order, block);
+      } else {
+        order.permute(block);
+        substitute<Triangle::lower>(lu, UnitDiagonal{}, order, block);
+      }
+      substitute<Triangle::upper>(lu, diagonal, order, block);
       to.write(block, order.positions());
     }
   });
@@ -45,10 +49,8 @@ SHOAL_FN auto check_factors(A const& lu, Order const& order) {
   Status<T> status;
   status.require_finite(taint_of(lu));
   auto diagonal = make_column<T>(lu);
-  each(lu.cols(), [&](int k) {
-    order.each_at(lu, k, [&](int r, bool /*at*/) { diagonal(r, 0) = lu(r, k); });
-    status.check_pivot(share_row(diagonal, order.positions(), k)[0], k);
-  });
+  each(lu.own_rows(), [&](int r) { diagonal(r, 0) = order.diagonal_entry(lu, r); });
+  each(lu.cols(), [&](int k) { status.check_pivot(share_row(diagonal, order.positions(), k)[0], k); });
   return status;
 }
 

@@ -13,7 +13,7 @@ SHOAL_FN auto operator*(A const& a, B const& b) {
   each_entry(c, [&](int r, int j) { c(r, j) = T{}; });
   each(a.cols(), [&](int k) {
     auto const row = share_row(b, Natural{}, k);
-    each(c.own_rows(), [&](int r) { subtract_row(c, r, -a(r, k), row, 0, c.cols()); });
+    each(c.own_rows(), [&](int r) { subtract_row(c, r, -a(r, k), row); });
   });
   return c;
 }

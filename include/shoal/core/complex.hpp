@@ -16,6 +16,7 @@ struct alignas(sizeof(Real) <= 8 ? 2 * sizeof(Real) : alignof(Real)) Complex {
   SHOAL_FN friend Complex operator+(Complex z, Complex w) {
     return Complex(z.re + w.re, z.im + w.im);
   }
+  SHOAL_FN friend Complex operator-(Complex z, Complex w) { return Complex(z.re - w.re, z.im - w.im); }
   SHOAL_FN friend Complex operator*(Complex z, Real x) { return Complex(z.re * x, z.im * x); }
   SHOAL_FN friend Complex operator*(Complex z, Complex w) {
     return Complex(z.re * w.re - z.im * w.im, z.re * w.im + z.im * w.re);
@@ -31,7 +32,7 @@ template <class Real>
 inline constexpr bool is_complex<Complex<Real>> = true;
 
 template <class Mask, class Real>
-SHOAL_FN Complex<Real> select(Mask mask, Complex<Real> const& yes, Complex<Real> const& no) {
+SHOAL_FN Complex<Real> select(Mask mask, Complex<Real> yes, Complex<Real> no) {
   return Complex<Real>(select(mask, yes.re, no.re), select(mask, yes.im, no.im));
 }
 

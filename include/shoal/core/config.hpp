@@ -5,8 +5,13 @@
 #ifdef __CUDACC__
 #define SHOAL_FN __host__ __device__ __forceinline__
 #define SHOAL_OUTLINE __host__ __device__ __noinline__
-#else
+#elif defined(__clang__)
 #define SHOAL_FN inline __attribute__((always_inline))
+#define SHOAL_OUTLINE __attribute__((noinline))
+#else
+// GCC inlines everything into a function that is flattened, lambdas too, unless `always_inline`
+// gets there first.
+#define SHOAL_FN inline
 #define SHOAL_OUTLINE __attribute__((noinline, flatten))
 #endif
 
@@ -21,6 +26,8 @@
 #define SHOAL_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
+#define SHOAL_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
+
 namespace shoal::core {
 
 /// Counts of matrices, and distances in memory.
@@ -30,6 +37,23 @@ template <class A, class B>
 inline constexpr bool is_same = false;
 template <class A>
 inline constexpr bool is_same<A, A> = true;
+
+template <bool First, class A, class B>
+struct Choice {
+  using Type = A;
+};
+template <class A, class B>
+struct Choice<false, A, B> {
+  using Type = B;
+};
+template <bool First, class A, class B>
+using Either = typename Choice<First, A, B>::Type;
+
+#ifdef __CUDA_ARCH__
+inline constexpr bool on_gpu = true;
+#else
+inline constexpr bool on_gpu = false;
+#endif
 
 template <class To, class From>
 SHOAL_FN To bit_cast(From const& from) {

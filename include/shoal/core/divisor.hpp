@@ -1,27 +1,29 @@
-// Division of many numbers by one, at the cost of a few multiplications each.
+// Division of many numbers by one. Any finite divisor will do, subnormal or huge, and nothing
+// overflows unless the quotient does. Zero divided by zero is zero, so that elimination can pass
+// over an empty column.
 #pragma once
 
 #include <shoal/core/exponent.hpp>
 
 namespace shoal::core {
 
-/// Divides by any finite number, subnormal or huge, overflowing only if the quotient does.
-/// Division by zero gives zero, so that elimination can pass over an empty column.
+/// Scales the divisor to lie near 1, and multiplies by the reciprocal of that.
 template <class T>
-class Divisor {
+class ScaledDivisor {
  public:
-  Divisor() = default;
+  ScaledDivisor() = default;
 
-  SHOAL_FN explicit Divisor(T d) {
-    Split<T> const split(d);
-    scale_ = split.scale;
-    fraction_ = split.fraction;
+  SHOAL_FN explicit ScaledDivisor(T d) {
+    // This is lost in rounding unless d is zero, and costs nothing beside a multiplication.
+    constexpr double tiny = Traits<T>::mantissa_bits == 23 ? 0x1p-100 : 0x1p-200;
+    scale_ = Split<T>(d).scale;
     if constexpr (is_complex<T>) {
-      reciprocal_ = conj(fraction_) * Traits<T>::reciprocal(squared_modulus(fraction_));
+      fraction_ = d * scale_;
+      reciprocal_ = conj(fraction_) * Traits<T>::reciprocal(squared_modulus(fraction_) + constant<RealOf<T>>(tiny));
     } else {
-      reciprocal_ = Traits<T>::reciprocal(fraction_);
+      fraction_ = d * scale_ + constant<T>(tiny);
+      reciprocal_ = Traits<T>::rough_reciprocal(fraction_);
     }
-    reciprocal_ = select(is_zero(d), T{}, reciprocal_);
   }
 
   SHOAL_FN T operator()(T x) const {
@@ -30,18 +32,42 @@ class Divisor {
     if constexpr (is_complex<T>) {
       return quotient;
     } else {
-      // The correction makes d / d exactly 1, so a repeated row is always found to be singular.
+      // The correction also makes d / d exactly 1, so a repeated row is always found singular.
       return quotient + minus_product(scaled, quotient, fraction_) * reciprocal_;
     }
   }
 
   /// 1 / d, which overflows for the smallest subnormal d.
-  SHOAL_FN T reciprocal() const { return reciprocal_ * scale_; }
+  SHOAL_FN T reciprocal() const {
+    if constexpr (is_complex<T>) {
+      return reciprocal_ * scale_;
+    } else {
+      return Traits<T>::reciprocal(fraction_) * scale_;
+    }
+  }
 
  private:
   RealOf<T> scale_;
   T fraction_;
   T reciprocal_;
 };
+
+/// A CPU's divider answers sooner than that, though it gets through fewer divisions.
+template <class Real>
+class HardwareDivisor {
+ public:
+  HardwareDivisor() = default;
+  SHOAL_FN explicit HardwareDivisor(Real d) : d_(select(d == 0, constant<Real>(1), d)) {}
+
+  SHOAL_FN Real operator()(Real x) const { return x / d_; }
+  SHOAL_FN Real reciprocal() const { return 1 / d_; }
+
+ private:
+  Real d_;
+};
+
+/// `Few` says that latency matters more than throughput, as it does for a matrix in registers.
+template <class T, bool Few = true>
+using Divisor = Either<on_gpu || is_complex<T> || !Few, ScaledDivisor<T>, HardwareDivisor<T>>;
 
 }  // namespace shoal::core

@@ -11,19 +11,22 @@ template <class T>
 struct Split {
   using Real = RealOf<T>;
   using Bits = typename Traits<T>::Bits;
+  using Word = IndexOf<T>;
 
   Real scale;
   T fraction;
-  Bits exponent;
+  IndexOf<T> exponent;
 
   SHOAL_FN explicit Split(T x) {
-    constexpr int shift = Traits<T>::mantissa_bits;
     constexpr int bias = Traits<T>::bias;
-    Bits const unit = (Bits{} + 1) << shift;
-    Bits const highest = unit * (2 * bias - 2);  // whose scale is the least normal number
-    Bits field = bit_cast<Bits>(largest_part(x)) & (unit * (2 * bias + 1));
+    // The word that has the exponent in it: on a GPU, half of a double.
+    constexpr int dropped = 8 * (sizeof(Bits) - sizeof(Word));
+    constexpr int shift = Traits<T>::mantissa_bits - dropped;
+    Word const unit = index<T>(1) << shift;
+    Word const highest = unit * (2 * bias - 2);  // whose scale is the least normal number
+    Word field = static_cast<Word>(bit_cast<Bits>(largest_part(x)) >> dropped) & (unit * (2 * bias + 1));
     field = select(field < highest, field, highest);
-    scale = bit_cast<Real>(highest + unit - field);
+    scale = bit_cast<Real>(static_cast<Bits>(highest + unit - field) << dropped);
     fraction = x * scale;
     exponent = (field >> shift) - (bias - 1);
   }
@@ -31,15 +34,15 @@ struct Split {
 
 /// x * 2^exponent, for |x| near 1 and any exponent.
 template <class T>
-SHOAL_FN T times_power_of_two(T x, typename Traits<T>::Bits exponent) {
-  using Bits = typename Traits<T>::Bits;
+SHOAL_FN T times_power_of_two(T x, IndexOf<T> exponent) {
+  using Index = IndexOf<T>;
   constexpr int bias = Traits<T>::bias;
-  auto const power = [](Bits e) {
-    return bit_cast<RealOf<T>>((e + bias) << Traits<T>::mantissa_bits);
+  auto const power = [](Index e) {
+    return bit_cast<RealOf<T>>(static_cast<typename Traits<T>::Bits>(e + bias) << Traits<T>::mantissa_bits);
   };
-  Bits const limit = Bits{} + 2 * (bias - 1);
+  Index const limit = index<T>(2 * (bias - 1));
   exponent = select(exponent > limit, limit, select(exponent < -limit, -limit, exponent));
-  Bits const half = exponent >> 1;
+  Index const half = exponent >> 1;
   return x * power(half) * power(exponent - half);
 }
 

@@ -16,6 +16,16 @@ inline constexpr bool is_fixed = false;
 template <int N>
 inline constexpr bool is_fixed<Fixed<N>> = true;
 
+/// An `Extent` of the given value, which a fixed one has already.
+template <class Extent>
+SHOAL_FN Extent as_extent(int value) {
+  if constexpr (is_fixed<Extent>) {
+    return {};
+  } else {
+    return value;
+  }
+}
+
 SHOAL_FN constexpr int least(int a, int b) { return a < b ? a : b; }
 
 template <int A, int B>
@@ -35,12 +45,18 @@ SHOAL_FN constexpr Integer round_up(Integer a, Integer multiple) {
 
 /// Calls `body(i)` for i in [begin, end). A fixed `end` unrolls the loop, so that `i` is a constant
 /// and may index registers.
-template <int N, class Body>
-SHOAL_FN void each(int begin, Fixed<N> /*end*/, Body const& body) {
+template <int Begin, int End, class Body>
+SHOAL_FN void each(Fixed<Begin> /*begin*/, Fixed<End> /*end*/, Body const& body) {
   SHOAL_UNROLL
-  for (int i = 0; i < N; ++i) {
+  for (int i = Begin; i < End; ++i) body(i);
+}
+
+/// Compilers unroll inner loops first, when a `begin` that an outer loop gives is not yet constant.
+template <int End, class Body>
+SHOAL_FN void each(int begin, Fixed<End> end, Body const& body) {
+  each(Fixed<0>{}, end, [&](int i) {
     if (i >= begin) body(i);
-  }
+  });
 }
 
 template <class Body>
@@ -51,7 +67,24 @@ SHOAL_FN void each(int begin, int end, Body const& body) {
 
 template <class Extent, class Body>
 SHOAL_FN void each(Extent end, Body const& body) {
-  each(0, end, body);
+  each(Fixed<0>{}, end, body);
+}
+
+/// Calls `body` with `value`, which is from 1 to `Most`, as a fixed extent.
+template <int Most, class Body>
+SHOAL_FN void with_fixed(int value, Body const& body) {
+  if constexpr (Most > 1) {
+    if (value < Most) return with_fixed<Most - 1>(value, body);
+  }
+  body(Fixed<Most>{});
+}
+
+/// Covers [0, end) by calls of `body(first, width)`, with fixed widths: `Width`, then narrower.
+template <int Width, int... Narrower, class Body>
+SHOAL_FN void each_strip(int end, Body const& body, int first = 0) {
+  SHOAL_NO_UNROLL
+  for (; first + Width <= end; first += Width) body(first, Fixed<Width>{});
+  if constexpr (sizeof...(Narrower) > 0) each_strip<Narrower...>(end, body, first);
 }
 
 template <class Extent, class Body>

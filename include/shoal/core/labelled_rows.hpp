@@ -52,17 +52,24 @@ class LabelledRows {
 
   template <class A, class Body>
   SHOAL_FN void each_below(A const& a, int k, Body const& body) const {
-    each(a.own_rows(), [&](int r) { body(r, (*this)[r] > k); });
+    each(a.own_rows(), [&](int r) { if ((*this)[r] > k) body(r); });
   }
 
   template <class A, class Body>
   SHOAL_FN void each_above(A const& a, int k, Body const& body) const {
-    each(a.own_rows(), [&](int r) { body(r, (*this)[r] < k); });
+    each(a.own_rows(), [&](int r) { if ((*this)[r] < k) body(r); });
   }
 
   template <class A, class Body>
   SHOAL_FN void each_at(A const& a, int k, Body const& body) const {
-    each(a.own_rows(), [&](int r) { body(r, (*this)[r] == k); });
+    each(a.own_rows(), [&](int r) { if ((*this)[r] == k) body(r); });
+  }
+
+  template <class A>
+  SHOAL_FN auto diagonal_entry(A const& a, int r) const {
+    typename A::Value entry{};
+    each(a.cols(), [&](int j) { entry = select((*this)[r] == j, a(r, j), entry); });
+    return entry;
   }
 
   SHOAL_FN LabelledRows const& positions() const { return *this; }
@@ -97,10 +104,12 @@ class LabelledRows {
   /// The bits of a magnitude, which sort as it does, with NaN last.
   template <class T>
   SHOAL_FN static auto size_of(T x) {
-    if constexpr (sizeof(RealOf<T>) == sizeof(unsigned)) {
-      return bit_cast<unsigned>(magnitude(x));
+    if constexpr (is_complex<T>) {
+      return size_of(magnitude(x));
+    } else if constexpr (sizeof x == sizeof(unsigned)) {
+      return bit_cast<unsigned>(x) << 1U >> 1U;
     } else {
-      return bit_cast<unsigned long long>(magnitude(x));
+      return bit_cast<unsigned long long>(x) << 1U >> 1U;
     }
   }
 
@@ -115,14 +124,14 @@ class LabelledRows {
       unsigned best = 0;
       each(a.own_rows(), [&](int r) {
         auto const leading = static_cast<unsigned>(size_of(a(r, column)) >> (8 * sizeof(Size) - 32));
-        unsigned const key = (leading & ~position_bits) | (~(*this)[r] & position_bits);
-        keys[r] = (*this)[r] >= k ? key : 0;
+        unsigned const key = (leading | position_bits) - (*this)[r];
+        keys[r] = (*this)[r] > k - 1 ? key : 0;
         best = keys[r] > best ? keys[r] : best;
       });
       best = a.team().max(best);
-      bool too_close = false;
-      each(a.own_rows(), [&](int r) { too_close |= (keys[r] ^ best) - 1 < position_bits; });
-      if (!a.team().any_nearby(too_close)) return static_cast<int>(~best & position_bits);
+      unsigned margin = ~0U;  // over the runner-up, less one; the winner's own wraps around
+      each(a.own_rows(), [&](int r) { margin = best + ~keys[r] < margin ? best + ~keys[r] : margin; });
+      if (SHOAL_LIKELY(!a.team().any_nearby(margin < position_bits))) return static_cast<int>(~best & position_bits);
     }
     Size largest = 0;
     int position = spare;

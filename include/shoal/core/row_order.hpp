@@ -6,8 +6,9 @@
 //   choose_pivot(a, k, j)      brings the row with the largest entry in column j, from position k
 //                              on, to position k, and returns its former position
 //   each_step(n, body)         a loop over positions, unrolled only if the team needs it to be
-//   each_below(a, k, body)     calls body(r, applies) for at least the own rows after position k;
-//   each_above, each_at        where `applies` is false, body must leave the row as it is
+//   each_below(a, k, body)     calls body(r) for the own rows after position k; likewise
+//                              each_above and each_at
+//   diagonal_entry(a, r)       the entry of an own row in the column of its position
 //   positions()                the row map with which to share, read or write rows by position
 //   permute(b), unpermute(b)   takes the rows of b from their natural order to this one, and back
 //   unpermute_columns(a)       undoes the swaps on columns: write `a` with the map that it returns

@@ -25,43 +25,40 @@ struct RowCopy {
   SHOAL_FN T operator[](int j) const { return entries[j]; }
 };
 
-/// Row k of `a`, from column `first` on, for every member to index by column. It stays valid until
-/// the call after next; for one thread's matrix in memory, until the row changes.
+/// Row k of `a`, for every member to index by column. It stays valid until the call after next;
+/// for one thread's matrix of run-time width, until the row changes.
 template <class A, class RowMap>
-SHOAL_FN auto share_row(A const& a, RowMap const& rows, int k, int first = 0) {
+SHOAL_FN auto share_row(A const& a, RowMap const& rows, int k) {
   using T = typename A::Value;
   if constexpr (!A::Team::solo) {
-    // Whole 16-byte pieces need fewer instructions than a ragged start.
-    int const start = first - first % ceil_div<int>(16, sizeof(T));
     T* const buffer = a.team().workspace->template next_row_buffer<T>();
     each(a.own_rows(), [&](int r) {
-      if (row_of(a, rows, r) == k) each(start, a.cols(), [&](int j) { buffer[j] = a(r, j); });
+      if (row_of(a, rows, r) == k) each(a.cols(), [&](int j) { buffer[j] = a(r, j); });
     });
     a.team().sync();
     return static_cast<T const*>(buffer);
-  } else if constexpr (A::in_registers) {
-    RowCopy<T, decltype(a.cols())::value> copy{};
-    each(first, a.cols(), [&](int j) { copy.entries[j] = a(k, j); });
+  } else if constexpr (is_fixed<decltype(a.cols())>) {
+    RowCopy<T, decltype(a.cols())::value> copy;
+    each(a.cols(), [&](int j) { copy.entries[j] = a(k, j); });
     return copy;
   } else {
     return static_cast<T const*>(&a(k, 0));
   }
 }
 
-/// a(r, j - Shift) = a(r, j) - factor * row[j], for j in [first, end).
-template <int Shift = 0, class A, class Row, class End>
-SHOAL_FN void subtract_row(A& a, int r, typename A::Value factor, Row const& row, int first,
-                           End end) {
+/// a(r, j - Shift) = a(r, j) - factor * row[j], for each j >= first.
+template <int Shift = 0, class A, class Row>
+SHOAL_FN void subtract_row(A& a, int r, typename A::Value factor, Row const& row, int first = Shift) {
   if constexpr (!A::in_registers && !A::Team::solo) {
     // Loads that might alias a store wait for it, so make several before the first store.
     constexpr Fixed<8> group;
-    for (; first + group <= end; first += group) {
+    for (; first + group <= a.cols(); first += group) {
       typename A::Value results[group];
       each(group, [&](int j) { results[j] = minus_product(a(r, first + j), factor, row[first + j]); });
       each(group, [&](int j) { a(r, first + j - Shift) = results[j]; });
     }
   }
-  each(first, end, [&](int j) { a(r, j - Shift) = minus_product(a(r, j), factor, row[j]); });
+  each(first, a.cols(), [&](int j) { a(r, j - Shift) = minus_product(a(r, j), factor, row[j]); });
 }
 
 }  // namespace shoal::core

@@ -21,23 +21,28 @@ struct FloatTraits {
   static constexpr int mantissa_bits = MantissaBits;
   static constexpr int bias = Bias;
 
-  SHOAL_FN static Float from_integer(Integer i) { return static_cast<Float>(i); }
+  SHOAL_FN static Float from_integer(int i) { return static_cast<Float>(i); }
+  SHOAL_FN static Float max(Float a, Float b) { return a > b ? a : b; }
+
+#ifdef __CUDA_ARCH__
+  SHOAL_FN static Float refine(Float x, Float r) { return r + r * (1 - x * r); }
+  SHOAL_FN static Float reciprocal(Float x) { return refine(x, Traits<Float>::rough_reciprocal(x)); }
+#else
+  SHOAL_FN static Float reciprocal(Float x) { return 1 / x; }
+  SHOAL_FN static Float rough_reciprocal(Float x) { return 1 / x; }
+#endif
 };
 
-// On the GPU, `reciprocal` refines the hardware's estimate. It needs none of the slow paths of a
-// general division, because its argument has been scaled to lie near 1.
+// `reciprocal` is for numbers that have been scaled to lie near 1, and `rough_reciprocal` need only
+// be good to half the precision. On the GPU they refine the hardware's estimate, without the slow
+// paths of a general division.
 template <>
 struct Traits<float> : FloatTraits<float, int, 23, 127> {
-  SHOAL_FN static float reciprocal(float x) {
 #ifdef __CUDA_ARCH__
-    float r;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(x));
-    return fmaf(r, fmaf(-x, r, 1.0F), r);
-#else
-    return 1 / x;
-#endif
+  SHOAL_FN static float rough_reciprocal(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
   }
-#ifdef __CUDA_ARCH__
   SHOAL_FN static float abs(float x) { return ::fabsf(x); }
   SHOAL_FN static float sqrt(float x) { return ::sqrtf(x); }
 #else
@@ -48,17 +53,12 @@ struct Traits<float> : FloatTraits<float, int, 23, 127> {
 
 template <>
 struct Traits<double> : FloatTraits<double, long long, 52, 1023> {
-  SHOAL_FN static double reciprocal(double x) {
 #ifdef __CUDA_ARCH__
+  SHOAL_FN static double rough_reciprocal(double x) {
     double r;
     asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
-    double const error = fma(-x, r, 1.0);
-    return fma(r, fma(error, error, error), r);
-#else
-    return 1 / x;
-#endif
+    return refine(x, r);
   }
-#ifdef __CUDA_ARCH__
   SHOAL_FN static double abs(double x) { return ::fabs(x); }
   SHOAL_FN static double sqrt(double x) { return ::sqrt(x); }
 #else
@@ -70,6 +70,12 @@ struct Traits<double> : FloatTraits<double, long long, 52, 1023> {
 template <>
 struct Traits<bool> {
   SHOAL_FN static bool any(bool mask) { return mask; }
+};
+
+template <>
+struct Traits<int> {
+  static constexpr int lanes = 1;
+  SHOAL_FN static int lane(int index, int /*lane*/) { return index; }
 };
 
 template <class T>
@@ -90,7 +96,7 @@ SHOAL_FN IndexOf<T> index(int i) {
 }
 
 template <class Mask, class T>
-SHOAL_FN T select(Mask mask, T const& yes, T const& no) {
+SHOAL_FN T select(Mask mask, T yes, T no) {
   return mask ? yes : no;
 }
 

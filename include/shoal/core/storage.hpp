@@ -32,33 +32,33 @@ class InRegisters {
 
 /// A handle: copies share their entries. The members' entries are interleaved, so a GPU team's
 /// accesses coalesce, and for one thread the matrix is simply row-major.
-template <class TeamType, class T>
+template <class TeamType, class T, class Cols = int>
 class InMemory {
  public:
   using Team = TeamType;
   using Value = T;
   static constexpr bool in_registers = false;
 
-  SHOAL_FN InMemory(Team team, int rows, int cols)
+  SHOAL_FN InMemory(Team team, int rows, Cols cols, Offset pitch, T* data)
+      : team_(team), rows_(rows), cols_(cols), pitch_(pitch), data_(data) {}
+
+  SHOAL_FN InMemory(Team team, int rows, Cols cols)
       : team_(team), rows_(rows), cols_(cols), pitch_(padded(cols)) {
     data_ = team.workspace->template take<T>(own_rows() * pitch_ * Team::size) + team.rank();
   }
 
   SHOAL_FN Team team() const { return team_; }
   SHOAL_FN int rows() const { return rows_; }
-  SHOAL_FN int cols() const { return cols_; }
+  SHOAL_FN Cols cols() const { return cols_; }
   SHOAL_FN int own_rows() const { return ceil_div(rows_, Team::size); }
   SHOAL_FN Offset pitch() const { return pitch_; }
 
   SHOAL_FN T& operator()(int r, int j) const { return data_[(r * pitch_ + j) * Team::size]; }
 
-  SHOAL_FN InMemory block(int first_row, int first_col, int rows, int cols) const {
+  template <class Width>
+  SHOAL_FN InMemory<Team, T, Width> block(int first_row, int first_col, int rows, Width cols) const {
     static_assert(Team::solo);
-    InMemory part = *this;
-    part.data_ = &(*this)(first_row, first_col);
-    part.rows_ = rows;
-    part.cols_ = cols;
-    return part;
+    return {team_, rows, cols, pitch_, &(*this)(first_row, first_col)};
   }
 
  private:
@@ -67,7 +67,7 @@ class InMemory {
 
   Team team_;
   int rows_;
-  int cols_;
+  Cols cols_;
   Offset pitch_;
   T* data_;
 };

@@ -12,7 +12,18 @@ SHOAL_FN void swap_if(Mask mask, T& a, T& b) {
   b = select(mask, old_a, b);
 }
 
-/// Swaps row k with row p, which differs from lane to lane and is no less than `first`.
+/// Bit i says whether some lane of `p` is `base + i`.
+template <class Index>
+SHOAL_FN unsigned long long rows_named(Index p, int base) {
+  unsigned long long bits = 0;
+  each(Fixed<Traits<Index>::lanes>{}, [&](int lane) {
+    auto const i = static_cast<unsigned>(Traits<Index>::lane(p, lane) - base);
+    bits |= static_cast<unsigned long long>(i < 64) << i % 64;
+  });
+  return bits;
+}
+
+/// Swaps row k with row p, which differs from lane to lane and is k or no less than `first`.
 template <class A, class Index>
 SHOAL_FN void swap_rows(A& a, int k, Index p, int first) {
   if constexpr (A::in_registers) {
@@ -20,27 +31,23 @@ SHOAL_FN void swap_rows(A& a, int k, Index p, int first) {
       if (i != k) each(a.cols(), [&](int j) { swap_if(p == i, a(k, j), a(i, j)); });
     });
   } else {
-    // List the rows that some lane wants, without a branch that could be mispredicted, then carry
-    // row k past them a few columns at a time.
-    int wanted[sizeof(Index) / sizeof(int) + 1];
-    int count = 0;
-    each(first, a.rows(), [&](int i) {
-      wanted[count] = i;
-      count += static_cast<int>(any(p == i) & (i != k));
-    });
-    auto const swap_columns = [&](int j, auto width) {
-      typename A::Value carried[width];
-      each(width, [&](int c) { carried[c] = a(k, j + c); });
-      each(count, [&](int w) {
-        auto const here = p == wanted[w];
-        auto* const row = &a(wanted[w], j);
-        each(width, [&](int c) { swap_if(here, carried[c], row[c]); });
+    // Carry row k, a few columns at a time, past just the rows that some lane names.
+    for (int base = first; base < a.rows(); base += 64) {
+      int const rows = a.rows() - base;
+      bool const too_few_to_pick = rows <= 32 && Offset{rows} * a.cols() <= 32;
+      auto const named = too_few_to_pick ? (1ULL << rows) - 1 : rows_named(select(p == k, Index{} - 1, p), base);
+      constexpr int widest = 8 * sizeof(Index) / sizeof(a(0, 0)) / (sizeof(Index) == 64 ? 1 : 2);
+      each_strip<widest, widest / 2, 1>(a.cols(), [&](int j, auto width) {
+        typename A::Value carried[width];
+        each(width, [&](int c) { carried[c] = a(k, j + c); });
+        for (auto left = named; left != 0; left &= left - 1) {
+          int const i = base + __builtin_ctzll(left);
+          auto* const row = &a(i, j);
+          each(width, [&](int c) { swap_if(p == i, carried[c], row[c]); });
+        }
+        each(width, [&](int c) { a(k, j + c) = carried[c]; });
       });
-      each(width, [&](int c) { a(k, j + c) = carried[c]; });
-    };
-    int j = 0;
-    for (; j + 4 <= a.cols(); j += 4) swap_columns(j, Fixed<4>{});
-    for (; j < a.cols(); ++j) swap_columns(j, Fixed<1>{});
+    }
   }
 }
 
@@ -61,7 +68,7 @@ class SwappedRows {
     each(k + 1, a.rows(), [&](int i) {
       auto const candidate = magnitude(a(i, column));
       p = select(candidate > largest, index<typename A::Value>(i), p);
-      largest = select(candidate > largest, candidate, largest);
+      largest = Traits<decltype(largest)>::max(candidate, largest);
     });
     swaps(k, 0) = p;
     swap_rows(a, k, p, k + 1);
@@ -75,19 +82,24 @@ class SwappedRows {
 
   template <class A, class Body>
   SHOAL_FN void each_below(A const& a, int k, Body const& body) const {
-    each(k + 1, a.rows(), [&](int i) { body(i, true); });
+    each(k + 1, a.rows(), body);
   }
 
   template <class A, class Body>
   SHOAL_FN void each_above(A const& a, int k, Body const& body) const {
     each_reversed(a.rows(), [&](int i) {
-      if (i < k) body(i, true);
+      if (i < k) body(i);
     });
   }
 
   template <class A, class Body>
   SHOAL_FN void each_at(A const& /*a*/, int k, Body const& body) const {
-    body(k, true);
+    body(k);
+  }
+
+  template <class A>
+  SHOAL_FN auto diagonal_entry(A const& a, int r) const {
+    return a(r, r);
   }
 
   SHOAL_FN Natural positions() const { return {}; }

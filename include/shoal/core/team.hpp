@@ -5,15 +5,19 @@
 
 namespace shoal::core {
 
-/// A team's memory, which the driver provides afresh for each matrix. It starts with two buffers
-/// for passing rows between members; the rest is handed out by `take`.
+/// The pivots that a blocked algorithm deals with together.
+inline constexpr int panel_size = 4;
+
+/// A team's memory, which the driver provides afresh for each matrix. It starts with buffers for
+/// passing rows between members, two for one row and one for a panel; `take` hands out the rest.
 class Workspace {
  public:
   static constexpr Offset alignment = 16;
+  static constexpr int buffered_rows = 2 + panel_size;
 
   Workspace() = default;
   SHOAL_FN Workspace(char* memory, Offset bytes, Offset row_bytes)
-      : memory_(memory), bytes_(bytes), row_bytes_(row_bytes), used_(2 * row_bytes) {}
+      : memory_(memory), bytes_(bytes), row_bytes_(row_bytes), used_(buffered_rows * row_bytes) {}
 
   /// The two buffers take turns, so one barrier between writing and reading a row is enough: by
   /// the time that a buffer is written again, its readers have passed the barrier of the other.
@@ -21,6 +25,12 @@ class Workspace {
   SHOAL_FN T* next_row_buffer() {
     turn_ = row_bytes_ - turn_;
     return reinterpret_cast<T*>(memory_ + turn_);
+  }
+
+  /// There is only one, so a barrier must come between reading it and writing it again.
+  template <class T>
+  SHOAL_FN T* panel_buffer(int row) const {
+    return reinterpret_cast<T*>(memory_ + (2 + row) * row_bytes_);
   }
 
   template <class T>

@@ -65,7 +65,7 @@ __device__ void run_block(Launch<Plan::rank> const& launch, Operand<Plan::rank> 
     // Deciding by a vote lets the compiler see that the warp stays together.
     if (teams > 1 && !(Plan::team_size == 1 ? m < count : __any_sync(whole_warp, m < count))) break;
     core::Workspace workspace = make_workspace<Plan>(launch);
-    core::Team<decltype(threads_of_size<Plan::team_size>())> const team{{}, &workspace};
+    core::Team<Threads<Plan::team_size>> const team{{}, &workspace};
     int const status = Op::run(team, stages.view(m)...);
     team.sync();
     if (core::spoils_results(status, Op::failures)) {

@@ -17,19 +17,16 @@ struct alignas(Bytes) Piece {
 
 /// Copies to or from shared memory. Loads only start here: `finish_loads` waits for them.
 template <int Bytes, bool Store>
-__device__ void transfer(char* shared, char* global) {
+__device__ void copy_piece(char* shared, char* global) {
   auto* const near = reinterpret_cast<Piece<Bytes>*>(shared);
   auto* const far = reinterpret_cast<Piece<Bytes>*>(__cvta_global_to_generic(reinterpret_cast<size_t>(global)));
   if constexpr (Store) {
     *far = *near;
   } else {
 #if __CUDA_ARCH__ >= 800
+    // Through L1 (.ca): around it, padding in shared memory costs a tenth of the bandwidth.
     auto const address = static_cast<unsigned>(__cvta_generic_to_shared(near));
-    if constexpr (Bytes == 16) {
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global));
-    } else {
-      asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global), "n"(Bytes));
-    }
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global), "n"(Bytes));
 #else
     *near = *far;
 #endif
@@ -52,7 +49,7 @@ class Stage {
 
  public:
   static constexpr bool is_output = Port::is_output;
-  static constexpr bool has_table = Port::route != Route::direct && Port::route != Route::packed;
+  static constexpr bool has_table = Port::route == Route::by_matrix;
 
   __device__ Stage(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& operand,
                    Offset first, int count)
@@ -70,10 +67,12 @@ class Stage {
       if (count_ == Plan::matrices) {
         copy_pieces();
       } else {
-        copy_entries<1>();
+        copy_by_matrix</*Unroll=*/1>();
       }
+    } else if constexpr (Port::route == Route::by_entry) {
+      copy_by_entry();
     } else if constexpr (Port::route != Route::direct) {
-      copy_entries<8>();
+      copy_by_matrix</*Unroll=*/8>();
     }
   }
 
@@ -82,8 +81,8 @@ class Stage {
     using Rows = typename Port::Rows;
     using Cols = typename Port::Cols;
     if constexpr (Port::route == Route::direct) {
-      return core::View<T, Rows, Cols>{reinterpret_cast<T*>(locate(m)), extent<Rows>(operand_.rows),
-                                       extent<Cols>(operand_.cols), operand_.row_stride / size,
+      return core::View<T, Rows, Cols>{reinterpret_cast<T*>(locate(m)), core::as_extent<Rows>(operand_.rows),
+                                       core::as_extent<Cols>(operand_.cols), operand_.row_stride / size,
                                        operand_.col_stride / size};
     } else {
       constexpr int across = Port::line_pitch / size;
@@ -94,15 +93,6 @@ class Stage {
   }
 
  private:
-  template <class Extent>
-  __device__ static Extent extent(int value) {
-    if constexpr (core::is_fixed<Extent>) {
-      return {};
-    } else {
-      return value;
-    }
-  }
-
   /// Past the end of the batch this gives the last matrix, so idle teams have something to work on.
   __device__ char* locate(int m) const {
     Offset const index = first_ + core::least(m, count_ - 1);
@@ -115,6 +105,18 @@ class Stage {
 
   __device__ static char** table() { return reinterpret_cast<char**>(shared_memory + Port::table); }
   __device__ static char* slot(int m) { return shared_memory + Port::start + m * Port::matrix_pitch; }
+
+  /// Teams leave room for too few warps to hide the wait for DRAM, so a block also has L2 fetch
+  /// what a later block will load.
+  template <int Bytes>
+  __device__ void transfer(char* shared, char* global) const {
+    copy_piece<Bytes, is_output>(shared, global);
+    if constexpr (!is_output && Plan::look_ahead > 0 && Port::route != Route::broadcast) {
+      if (first_ + Plan::look_ahead + Plan::matrices <= launch_.end) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(global + Plan::look_ahead * operand_.batch_strides[0]));
+      }
+    }
+  }
 
   __device__ void copy_pieces() const {
     constexpr unsigned line_bytes = Port::line_length * size;
@@ -129,28 +131,49 @@ class Stage {
           byte / line_bytes * (Port::line_pitch - line_bytes) +
           byte / matrix_bytes * (Port::matrix_pitch - Port::lines * Port::line_pitch);
       if (total % stride == 0 || byte < total) {
-        transfer<Port::piece, is_output>(slot(0) + byte + padding, run + byte);
+        transfer<Port::piece>(slot(0) + byte + padding, run + byte);
       }
     }
   }
 
+  __device__ Offset along() const { return Port::lines_are_rows ? operand_.col_stride : operand_.row_stride; }
+  __device__ Offset across() const { return Port::lines_are_rows ? operand_.row_stride : operand_.col_stride; }
+
+  /// A thread keeps to one entry while it goes through the matrices.
   template <int Unroll>
-  __device__ void copy_entries() const {
+  __device__ void copy_by_matrix() const {
     constexpr unsigned entries = Port::lines * Port::line_length;
-    constexpr unsigned total = Port::slots * entries;
-    Offset const along = Port::lines_are_rows ? operand_.col_stride : operand_.row_stride;
-    Offset const across = Port::lines_are_rows ? operand_.row_stride : operand_.col_stride;
-#pragma unroll Unroll
-    for (unsigned round = 0; round < core::ceil_div<unsigned>(total, Plan::threads); ++round) {
-      unsigned const i = round * Plan::threads + threadIdx.x;
-      int const m = Port::route == Route::by_entry ? i % Port::slots : i / entries;
-      unsigned const entry = Port::route == Route::by_entry ? i / Port::slots : i % entries;
+    constexpr unsigned width = core::least(entries, Plan::threads);
+    constexpr unsigned together = Plan::threads / width;
+    if (threadIdx.x >= together * width) return;
+    SHOAL_NO_UNROLL
+    for (unsigned entry = threadIdx.x % width; entry < entries; entry += width) {
       unsigned const line = entry / Port::line_length;
       unsigned const place = entry % Port::line_length;
-      if ((total % Plan::threads == 0 || i < total) && (!is_output || m < count_)) {
-        char* const matrix = has_table ? table()[m] : locate(m);
-        transfer<size, is_output>(slot(m) + line * Port::line_pitch + place * size,
-                                  matrix + line * across + place * along);
+      Offset const offset = line * across() + place * along();
+#pragma unroll Unroll
+      for (unsigned round = 0; round < core::ceil_div<unsigned>(Port::slots, together); ++round) {
+        int const m = round * together + threadIdx.x / width;
+        if (m < (is_output ? count_ : Port::slots)) {
+          transfer<size>(slot(m) + line * Port::line_pitch + place * size,
+                                    (has_table ? table()[m] : locate(m)) + offset);
+        }
+      }
+    }
+  }
+
+  /// A thread keeps to one matrix, and to one place while it goes through the lines.
+  __device__ void copy_by_entry() const {
+    static_assert(Plan::threads % Port::slots == 0);
+    int const m = threadIdx.x % Port::slots;
+    if (is_output && m >= count_) return;
+    char* const matrix = locate(m);
+    SHOAL_NO_UNROLL
+    for (int place = threadIdx.x / Port::slots; place < Port::line_length; place += Plan::threads / Port::slots) {
+      char* global = matrix + place * along();
+#pragma unroll 16
+      for (int line = 0; line < Port::lines; ++line, global += across()) {
+        transfer<size>(slot(m) + line * Port::line_pitch + place * size, global);
       }
     }
   }

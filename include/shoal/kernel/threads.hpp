@@ -56,14 +56,6 @@ struct Block {
 };
 
 template <int Size>
-__device__ auto threads_of_size() {
-  if constexpr (Size == 1) {
-    return core::OneThread{};
-  } else if constexpr (Size <= warp_size) {
-    return Tile<Size>{};
-  } else {
-    return Block<Size>{};
-  }
-}
+using Threads = core::Either<Size == 1, core::OneThread, core::Either<(Size <= warp_size), Tile<Size>, Block<Size>>>;
 
 }  // namespace shoal::kernel

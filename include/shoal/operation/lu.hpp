@@ -17,6 +17,7 @@ struct LuFactor : Defaults {
     auto held = load(team, a);
     auto order = make_row_order(held);
     auto const status = lu_in_place(held, order);
+    settle(held, order);
     lu.write(held, order.positions());
     piv.write(order.swaps);
     return status.code();
@@ -52,7 +53,8 @@ struct LuSolve : Defaults {
     }
 
     auto status = check_factors(factors, order);
-    core::lu_solve<Trans != 0>(factors, order, b, x, status);
+    constexpr auto form = Trans == 0 ? core::Factors::settled : core::Factors::transposed;
+    core::lu_solve<form>(factors, order, b, x, status);
     return core::select(bad_swaps, core::index<T>(core::status_bad_pivots), status.code());
   }
 };

@@ -17,7 +17,7 @@ struct Solve : Defaults {
     auto lu = load(team, a);
     auto order = make_row_order(lu);
     auto status = lu_in_place(lu, order);
-    lu_solve(lu, order, b, x, status);
+    core::lu_solve<core::Factors::unsettled>(lu, order, b, x, status);
     return status.code();
   }
 };
