@@ -111,7 +111,9 @@ def _error_ratio(cell: Cell, inputs: list[NDArray[Any]], results: list[NDArray[A
     else:
         exact = np.linalg.det(a)
         in_range = np.abs(exact) < np.finfo(cell.dtype).max
-        value = results[0] if cell.operation == "det" else results[0] * np.exp(results[1].astype(float))
+        value = (
+            results[0] if cell.operation == "det" else results[0] * np.exp(results[1].astype(float))
+        )
         error = np.abs(np.where(in_range, value, exact) / exact - 1) / np.linalg.cond(a)
     return float(np.max(error) / (cell.n * np.finfo(cell.dtype).eps))
 

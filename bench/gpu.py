@@ -52,7 +52,10 @@ def time_copy(cell: Cell) -> float:
     batch = cell.batch(INPUT_BYTES)
     size = cell.bytes_moved * batch // 2
     source, target = _noise(np.dtype(np.float32)), cupy.empty(size, np.uint8)
-    return nanoseconds(lambda: target.data.copy_from_device_async(source.data, size), 9, lambda: None) / batch
+    return (
+        nanoseconds(lambda: target.data.copy_from_device_async(source.data, size), 9, lambda: None)
+        / batch
+    )
 
 
 def compile_in_parallel(items: Sequence[Item], run: Callable[[Item], object]) -> None:

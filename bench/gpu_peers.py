@@ -31,7 +31,9 @@ def _cublas(cell: Cell, inputs: tuple[Any, ...]) -> dict[str, Peer]:
     def call(routine: str, *arguments: Any) -> None:
         function = getattr(_cublas_library(), f"cublas{letter}{routine}Batched")
         handle = ctypes.c_void_p(cupy.cuda.device.get_cublas_handle())
-        values = [ctypes.c_void_p(x.data.ptr) if isinstance(x, cupy.ndarray) else x for x in arguments]
+        values = [
+            ctypes.c_void_p(x.data.ptr) if isinstance(x, cupy.ndarray) else x for x in arguments
+        ]
         if status := function(handle, *values, batch):
             raise RuntimeError(f"cuBLAS's {routine} failed on {cell} with status {status}")
 
@@ -79,7 +81,9 @@ def _jax(cell: Cell, inputs: tuple[Any, ...]) -> dict[str, Peer]:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     jax = import_module("jax")
     jax.config.update("jax_enable_x64", True)
-    module = import_module("jax.scipy.linalg" if cell.operation == "lu_factor" else "jax.numpy.linalg")
+    module = import_module(
+        "jax.scipy.linalg" if cell.operation == "lu_factor" else "jax.numpy.linalg"
+    )
     function = jax.jit(getattr(module, cell.operation))
     arrays = [jax.dlpack.from_dlpack(x) for x in inputs]
     # JAX has a stream of its own, so the events time the host's wait for it.
@@ -90,4 +94,8 @@ LIBRARIES = {"cublas": _cublas, "cupy": _cupy, "torch": _torch, "jax": _jax}
 
 
 def for_cell(cell: Cell, inputs: tuple[Any, ...], libraries: Iterable[str]) -> dict[str, Peer]:
-    return {name: peer for library in libraries for name, peer in LIBRARIES[library](cell, inputs).items()}
+    return {
+        name: peer
+        for library in libraries
+        for name, peer in LIBRARIES[library](cell, inputs).items()
+    }

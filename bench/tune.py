@@ -66,7 +66,9 @@ def choose(times: dict[Tuning, float], previous: Tuning | None) -> Tuning:
 
 def table_rows(times: dict[Cell, dict[Tuning, float]]) -> list[str]:
     rows = []
-    for (operation, dtype), group in itertools.groupby(times, lambda cell: (cell.operation, cell.dtype)):
+    for (operation, dtype), group in itertools.groupby(
+        times, lambda cell: (cell.operation, cell.dtype)
+    ):
         chosen: list[tuple[int, Tuning]] = []
         for cell in group:
             previous = chosen[-1][1] if chosen else None

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <shoal/dtype.hpp>
 #include <type_traits>
+
+#include <shoal/dtype.hpp>
 
 namespace shoal {
 
-/// Distances in elements: to the next matrix, the next row and the next column. Any may be negative.
+/// Distances in elements: to the next matrix, the next row and the next column. Any may be
+/// negative.
 struct Strides {
   std::int64_t matrix;
   std::int64_t row;
@@ -32,7 +34,8 @@ struct Batch {
 
 template <class T>
 Batch batch(T* data, std::int64_t count, std::int64_t rows, std::int64_t cols, Strides strides) {
-  return {data, dtype_of<std::remove_const_t<T>>(), !std::is_const_v<T>, count, rows, cols, strides};
+  return {data,   dtype_of<std::remove_const_t<T>>(), !std::is_const_v<T>, count, rows, cols,
+          strides};
 }
 
 /// Row-major matrices, one after another. Leave out `cols` for vectors, and `rows` too for scalars.

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+
 #include <shoal/batch.hpp>
 #include <shoal/error.hpp>
 
@@ -37,10 +38,11 @@ void solve(Batch const& a, Batch const& b, Batch const& out, Options const& opti
 void det(Batch const& a, Batch const& out, Options const& options = {});
 
 /// The determinants as sign * exp(logabsdet), where `logabsdet` is real. No matrix fails.
-void slogdet(Batch const& a, Batch const& sign, Batch const& logabsdet, Options const& options = {});
+void slogdet(Batch const& a, Batch const& sign, Batch const& logabsdet,
+             Options const& options = {});
 
-/// P a = L U, in LAPACK's format but with 0-based `int32_t` pivots, min(rows, cols) for each matrix.
-/// A singular matrix gets valid factors; one that is not finite fails.
+/// P a = L U, in LAPACK's format but with 0-based `int32_t` pivots, min(rows, cols) for each
+/// matrix. A singular matrix gets valid factors; one that is not finite fails.
 void lu_factor(Batch const& a, Batch const& lu, Batch const& piv, Options const& options = {});
 
 /// Solves op(a) out = b, given `lu_factor`'s results. Singular or non-finite input fails.

@@ -175,7 +175,11 @@ def from_pointer(
     address = int(ptr)
     element = np.dtype(dtype)
     extents = tuple(map(operator.index, shape if isinstance(shape, Sequence) else (shape,)))
-    steps = _c_strides(extents, element.itemsize) if strides is None else tuple(map(operator.index, strides))
+    steps = (
+        _c_strides(extents, element.itemsize)
+        if strides is None
+        else tuple(map(operator.index, strides))
+    )
     if element.hasobject:
         raise TypeError(f"shoal.from_pointer: dtype must hold numbers, but is {element}")
     if address <= 0:

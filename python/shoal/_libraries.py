@@ -79,7 +79,9 @@ def _torch(torch: Any) -> Library:
     names = ("int32", "float32", "float64", "complex64", "complex128")
     dtypes = {np.dtype(name): getattr(torch, name) for name in names}
     forward_ad = torch.autograd.forward_ad
-    no_gradients = "requires gradients, which shoal does not compute. Pass a .detach() if none are needed."
+    no_gradients = (
+        "requires gradients, which shoal does not compute. Pass a .detach() if none are needed."
+    )
 
     def empty(like: Any, shape: Shape, dtype: DType, strides: Shape | None) -> Any:
         if strides is None:

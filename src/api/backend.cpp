@@ -19,16 +19,17 @@ void Placement::add(std::string_view name, std::optional<cuda::Home> const& home
     home_ = home;
   } else if (home_.has_value() != home.has_value() || (home_ && home && !home_->merge(*home))) {
     bool const same_device = to_string(home_) == to_string(home);
-    throw std::invalid_argument(text(
-        "shoal.", operation_->name, ": ", first_, " is ", to_string(home_), ", but ", name, " is ",
-        same_device ? "in another CUDA context" : to_string(home),
-        ". Move one of them: nothing is copied between devices unasked."));
+    throw std::invalid_argument(
+        text("shoal.", operation_->name, ": ", first_, " is ", to_string(home_), ", but ", name,
+             " is ", same_device ? "in another CUDA context" : to_string(home),
+             ". Move one of them: nothing is copied between devices unasked."));
   }
 }
 
 Backend::Memory Backend::allocate(Array& array) const {
   Offset const bytes = element_count(array.shape) * size_of(array.dtype);
-  Memory memory = gpu != nullptr ? Memory(cuda::Memory(gpu->device(), bytes, stream)) : Memory(cpu::Memory(bytes));
+  Memory memory = gpu != nullptr ? Memory(cuda::Memory(gpu->device(), bytes, stream))
+                                 : Memory(cpu::Memory(bytes));
   array.data = std::visit([](auto const& held) { return held.data(); }, memory);
   array.strides = dense_strides(array.shape, size_of(array.dtype));
   return memory;

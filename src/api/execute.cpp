@@ -75,15 +75,18 @@ void prepare_inputs(Call const& call, Job& job, Backend const& backend, Copies& 
     if (call.is_callers(i)) written.push_back(as_array(job, job.operands[i]));
   }
   if (job.info.data != nullptr) written.push_back(as_array(job, job.info));
-  if (std::ranges::any_of(written, [&](Array const& array) { return is_misaligned(array, backend); })) {
-    throw std::invalid_argument(call.message("out and info must be aligned to their element size on a GPU"));
+  if (std::ranges::any_of(written,
+                          [&](Array const& array) { return is_misaligned(array, backend); })) {
+    throw std::invalid_argument(
+        call.message("out and info must be aligned to their element size on a GPU"));
   }
 
   for (int i = 0; i < signature.inputs; ++i) {
     Array const input = as_array(job, job.operands[i]);
     DType const dtype = dtype_for(signature.operands[i].role, job.dtype);
     if (input.dtype != dtype || is_misaligned(input, backend) ||
-        std::ranges::any_of(written, [&](Array const& output) { return is_at_risk(input, output); })) {
+        std::ranges::any_of(written,
+                            [&](Array const& output) { return is_at_risk(input, output); })) {
       copies.replace(job, job.operands[i], dtype);
     }
   }
@@ -92,7 +95,8 @@ void prepare_inputs(Call const& call, Job& job, Backend const& backend, Copies& 
 /// Pivots out of range are a wrong argument, so a caller's outputs must be left as they are.
 Failures check_pivots(Job job, Backend const& backend) {
   auto const& specs = job.operation->signature.operands;
-  job.operands[0] = job.operands[std::ranges::find(specs, Role::index, &OperandSpec::role) - specs.begin()];
+  job.operands[0] =
+      job.operands[std::ranges::find(specs, Role::index, &OperandSpec::role) - specs.begin()];
   job.operand_count = 1;
   job.operation = &builtin_v<op::CheckPivots>;
   job.info.data = nullptr;
@@ -116,7 +120,8 @@ void execute(Call const& call, Backend const& backend, int raising) {
   prepare_inputs(call, job, backend, copies);
   Failures failures;
   bool const writes_to_callers = call.is_callers(job.operand_count - 1) || job.info.data != nullptr;
-  if ((job.failures & core::bad_pivots) != 0 && writes_to_callers) failures = check_pivots(job, backend);
+  if ((job.failures & core::bad_pivots) != 0 && writes_to_callers)
+    failures = check_pivots(job, backend);
   if (failures.kinds == 0) failures = backend.run(job);
   if (failures.kinds != 0) call.report(std::move(failures));
 }

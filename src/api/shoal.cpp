@@ -1,6 +1,7 @@
 // The C++ interface.
 #include <initializer_list>
 #include <optional>
+
 #include <shoal/shoal.hpp>
 
 #include "api/execute.hpp"
@@ -18,7 +19,8 @@ Array to_array(Batch const& batch, Operation const& operation, OperandSpec const
   };
   Dims const shape{batch.count, batch.rows, batch.cols};
   Dims const strides{batch.strides.matrix, batch.strides.row, batch.strides.col};
-  if (std::ranges::min(shape) < 0) refuse(" is ", to_string(shape), ", but no extent may be negative");
+  if (std::ranges::min(shape) < 0)
+    refuse(" is ", to_string(shape), ", but no extent may be negative");
   if (batch.data == nullptr && element_count(shape) > 0) refuse(" is a null pointer");
 
   Array array;
@@ -29,13 +31,15 @@ Array to_array(Batch const& batch, Operation const& operation, OperandSpec const
     if (axis <= spec.ndim) {
       array.add_axis(shape[axis], strides[axis] * size_of(batch.dtype));
     } else if (shape[axis] != 1) {
-      refuse(" must hold one ", spec.ndim == 0 ? "number" : "vector", " for each matrix, but is ", to_string(shape));
+      refuse(" must hold one ", spec.ndim == 0 ? "number" : "vector", " for each matrix, but is ",
+             to_string(shape));
     }
   }
   return array;
 }
 
-void run(Operation const& operation, std::initializer_list<Batch const*> batches, Options const& options) {
+void run(Operation const& operation, std::initializer_list<Batch const*> batches,
+         Options const& options) {
   Signature const& signature = operation.signature;
   Placement placement(operation);
   SmallVector<Array, max_operands> arrays;
@@ -44,7 +48,8 @@ void run(Operation const& operation, std::initializer_list<Batch const*> batches
     OperandSpec const& spec = signature.operands[arrays.size()];
     arrays.push_back(to_array(*batch, operation, spec));
     pointers.push_back(&arrays.back());
-    if (element_count(arrays.back().shape) > 0) placement.add(spec.name, cuda::home_of(batch->data));
+    if (element_count(arrays.back().shape) > 0)
+      placement.add(spec.name, cuda::home_of(batch->data));
   }
 
   Call call(operation, std::span(pointers.begin(), signature.inputs));

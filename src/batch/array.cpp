@@ -16,7 +16,8 @@ Offset element_count(Dims const& shape) {
     too_large |= __builtin_mul_overflow(count, extent, &count);
   }
   if (too_large || count > INT64_MAX / 16) {
-    throw std::invalid_argument(text("shoal: an array of shape ", to_string(shape), " is too large"));
+    throw std::invalid_argument(
+        text("shoal: an array of shape ", to_string(shape), " is too large"));
   }
   return count;
 }

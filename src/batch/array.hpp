@@ -1,8 +1,9 @@
 // A strided array of any rank, as callers hand it over.
 #pragma once
 
-#include <shoal/core/config.hpp>
 #include <string>
+
+#include <shoal/core/config.hpp>
 
 #include "batch/dtypes.hpp"
 #include "batch/small_vector.hpp"

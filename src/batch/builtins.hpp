@@ -3,9 +3,10 @@
 
 #include <algorithm>
 #include <array>
-#include <shoal/operation/all.hpp>
 #include <stdexcept>
 #include <string_view>
+
+#include <shoal/operation/all.hpp>
 
 #include "batch/operation.hpp"
 

@@ -45,7 +45,8 @@ class Call {
   /// The job, once every output is set. Its batch axes are in the order that suits the memory.
   void make_job(Job& job) const;
 
-  /// Renumbers the job's matrices in C order of `batch_shape`, and throws the error that lists them.
+  /// Renumbers the job's matrices in C order of `batch_shape`, and throws the error that lists
+  /// them.
   [[noreturn]] void report(Failures failures) const;
 
   /// "shoal.inv: " and then `parts`.
@@ -76,7 +77,8 @@ class Call {
   std::string name_and_shape(int operand) const;
   std::string output_name(int operand) const;
   Dims output_shape(int operand, Bound const& bound) const;
-  void check_writable(std::string_view name, Array const& array, DType dtype, Dims const& shape) const;
+  void check_writable(std::string_view name, Array const& array, DType dtype,
+                      Dims const& shape) const;
   Dims batch_strides(Bound const& bound) const;
   Bound const* layout_model(int operand) const;
   AxisList batch_order() const;

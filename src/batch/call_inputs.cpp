@@ -1,7 +1,8 @@
 // The half of `Call` that reads the inputs.
 #include <climits>
-#include <shoal/error.hpp>
 #include <utility>
+
+#include <shoal/error.hpp>
 
 #include "batch/call.hpp"
 
@@ -12,14 +13,16 @@ Call::Call(Operation const& operation, std::span<Array const* const> inputs, Axe
   extent_sources_.fill(-1);
   for (int i = 0; i < signature().inputs; ++i) {
     OperandSpec const& spec = signature().operands[i];
-    vector_ |= spec.ndim == 2 && signature().extents[spec.extents[1]].optional && inputs[i]->ndim() == 1;
+    vector_ |=
+        spec.ndim == 2 && signature().extents[spec.extents[1]].optional && inputs[i]->ndim() == 1;
   }
 
   // As in NumPy, outputs may be left out of the list if all are scalars.
   int const listed = static_cast<int>(axes_.lists.size());
   if (listed > 0 && !axes_.shared && listed != signature().operand_count) {
     bool complete = listed == signature().inputs;
-    for (int i = signature().inputs; i < signature().operand_count; ++i) complete &= matrix_ndim(i) == 0;
+    for (int i = signature().inputs; i < signature().operand_count; ++i)
+      complete &= matrix_ndim(i) == 0;
     if (!complete) {
       refuse("axes needs an entry for each of the ", signature().operand_count,
              " inputs and outputs, but has ", listed);
@@ -57,7 +60,8 @@ Call::Bound Call::find_axes(int operand, int ndim) const {
   std::vector<Offset> const& list = axes_.lists[entry];
   int const listed = static_cast<int>(list.size());
   if (listed != (axes_.shared ? 2 : bound.ndim)) {
-    refuse("axes must name ", axes_.shared ? 2 : bound.ndim, " axes for ", name, ", but names ", listed);
+    refuse("axes must name ", axes_.shared ? 2 : bound.ndim, " axes for ", name, ", but names ",
+           listed);
   }
   for (int i = 0; i < bound.ndim; ++i) {
     if (list[i] < -ndim || list[i] >= ndim) {
@@ -96,11 +100,13 @@ void Call::bind_extents(int input) {
       extent_sources_[extent] = input;
     } else if (size != extents_[extent]) {
       if (source == input) refuse(name_and_shape(input), ", but its matrices must be square");
-      bool const could_be_vectors = bound.ndim == 2 && signature().extents[spec.extents[1]].optional &&
+      bool const could_be_vectors = bound.ndim == 2 &&
+                                    signature().extents[spec.extents[1]].optional &&
                                     bound.array->shape.back() == extents_[extent];
       char const* const unit = bound.ndim == 1 ? " entries" : (axis == 0 ? " rows" : " columns");
-      refuse(name_and_shape(source), ", so ", spec.name, " needs ", extents_[extent], unit, ", but ",
-             name_and_shape(input), could_be_vectors ? ". For a batch of vectors, pass vector=True." : "");
+      refuse(name_and_shape(source), ", so ", spec.name, " needs ", extents_[extent], unit,
+             ", but ", name_and_shape(input),
+             could_be_vectors ? ". For a batch of vectors, pass vector=True." : "");
     }
   }
 }

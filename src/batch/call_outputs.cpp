@@ -1,8 +1,9 @@
 // The half of `Call` that deals with results: their layout, the job that fills them, and failures.
 #include <algorithm>
 #include <cstdlib>
-#include <shoal/error.hpp>
 #include <utility>
+
+#include <shoal/error.hpp>
 
 #include "batch/call.hpp"
 #include "batch/overlap.hpp"
@@ -83,7 +84,8 @@ Array Call::describe_output(int output) const {
     }
     // An axis of length 1 has no place in memory, so it stays behind the axis before it.
     for (int axis = 0; axis < array.ndim(); ++axis) {
-      if (array.shape[axis] == 1) model_strides[axis] = axis == 0 ? INT64_MAX : model_strides[axis - 1];
+      if (array.shape[axis] == 1)
+        model_strides[axis] = axis == 0 ? INT64_MAX : model_strides[axis - 1];
     }
   }
   array.strides = dense_strides(array.shape, size_of(array.dtype), axes_by_stride(model_strides));
@@ -99,7 +101,8 @@ void Call::check_writable(std::string_view name, Array const& array, DType dtype
     refuse(name, " must be ", to_string(shape), ", but is ", to_string(array.shape));
   }
   if (!array.writable) refuse(name, " is read-only");
-  if (may_overlap_itself(array)) refuse(name, " has elements that share memory, as in a broadcast view");
+  if (may_overlap_itself(array))
+    refuse(name, " has elements that share memory, as in a broadcast view");
   for (int i = signature().inputs; i < signature().operand_count; ++i) {
     if (bound_[i].array != nullptr && may_overlap(array, *bound_[i].array)) {
       refuse(name, " shares memory with ", output_name(i), ", and both are written");
@@ -177,8 +180,10 @@ void Call::report(Failures failures) const {
   }
   std::ranges::sort(failures.indices);
 
-  std::string const where = batch_shape_.empty()
-          ? "" : text(", first at index ", to_string(unravel(failures.indices[0], batch_shape_)));
+  std::string const where =
+      batch_shape_.empty()
+          ? ""
+          : text(", first at index ", to_string(unravel(failures.indices[0], batch_shape_)));
   if ((failures.kinds & core::bad_pivots) != 0) {
     refuse("piv has entries outside 0 to ", extents_[0] - 1, where, ". Pivots count from 0.");
   }
@@ -186,8 +191,9 @@ void Call::report(Failures failures) const {
                             : failures.kinds == core::not_finite ? "not finite"
                                                                  : "singular or not finite";
   bool const one = failures.indices.size() == 1;
-  std::string const subject = batch_shape_.empty()
-          ? "the matrix" : text(failures.indices.size(), " of ", element_count(batch_shape_), " matrices");
+  std::string const subject = batch_shape_.empty() ? "the matrix"
+                                                   : text(failures.indices.size(), " of ",
+                                                          element_count(batch_shape_), " matrices");
   std::string const advice = text(". Pass check=False to get NaN for ", one ? "it." : "them.");
   throw LinAlgError(message(subject, one ? " is " : " are ", cause, where, advice),
                     std::move(failures.indices));

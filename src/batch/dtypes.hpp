@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+
 #include <shoal/core/complex.hpp>
 #include <shoal/dtype.hpp>
 
@@ -36,7 +37,9 @@ constexpr DTypeFacts const& facts(DType dtype) { return dtype_facts[static_cast<
 constexpr int size_of(DType dtype) { return facts(dtype).size; }
 constexpr bool is_complex(DType dtype) { return facts(dtype).kind == 'c'; }
 constexpr bool is_floating(DType dtype) { return is_complex(dtype) || facts(dtype).kind == 'f'; }
-constexpr bool is_single(DType dtype) { return dtype == DType::float32 || dtype == DType::complex64; }
+constexpr bool is_single(DType dtype) {
+  return dtype == DType::float32 || dtype == DType::complex64;
+}
 constexpr DType real_of(DType dtype) { return is_single(dtype) ? DType::float32 : DType::float64; }
 
 constexpr std::optional<DType> find_dtype(char kind, long size) {

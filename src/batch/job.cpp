@@ -70,7 +70,8 @@ WorkspaceSize workspace_size(Operation const& operation, Offset rows, Offset col
   // An odd number of 16-byte pieces keeps the same column of neighbouring rows in different banks.
   Offset const row_bytes = team_size == 1 ? 0 : bytes(std::max<Offset>(cols, block_width)) | 16;
 
-  Offset total = core::Workspace::buffered_rows * row_bytes + needs.scratch * bytes(rows * (cols + 1));
+  Offset total =
+      core::Workspace::buffered_rows * row_bytes + needs.scratch * bytes(rows * (cols + 1));
   if (!in_registers) {
     Offset const column = bytes(core::round_up<Offset>(rows, team_size));
     total += column * (needs.held * (cols + 1) + block_width + 1 + needs.columns);

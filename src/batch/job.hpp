@@ -1,8 +1,9 @@
 // A call once it has been checked and broadcast: all that a driver needs.
 #pragma once
 
-#include <shoal/kernel/arguments.hpp>
 #include <vector>
+
+#include <shoal/kernel/arguments.hpp>
 
 #include "batch/array.hpp"
 #include "batch/operation.hpp"

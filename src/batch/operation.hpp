@@ -1,8 +1,9 @@
 // An operation as the drivers know it at run time.
 #pragma once
 
-#include <shoal/operation/operation.hpp>
 #include <string_view>
+
+#include <shoal/operation/operation.hpp>
 
 #include "batch/signature.hpp"
 

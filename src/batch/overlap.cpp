@@ -26,7 +26,8 @@ Span span_of(Array const& array, Offset period = 0) {
 
 bool is_empty(Array const& array) { return std::ranges::count(array.shape, 0) != 0; }
 
-/// Whether the arrays keep to different parts of every `period` bytes, as two fields of a record do.
+/// Whether the arrays keep to different parts of every `period` bytes, as two fields of a record
+/// do.
 bool interleave(Array const& a, Array const& b, Offset period) {
   if (period == 0) return false;
   Span const first = span_of(a, period);

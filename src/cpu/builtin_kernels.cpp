@@ -17,7 +17,8 @@ using Scalar = std::conditional_t<detail::is_complex(dtype), core::Complex<Real>
 // Unrolled kernels take most of the build's time, and gain least for complex numbers. The baseline
 // gets none where it serves only old processors.
 #ifdef __x86_64__
-constexpr int largest_unrolled = set == InstructionSet::baseline ? 0 : (detail::is_complex(dtype) ? 4 : 8);
+constexpr int largest_unrolled =
+    set == InstructionSet::baseline ? 0 : (detail::is_complex(dtype) ? 4 : 8);
 #else
 constexpr int largest_unrolled = 4;
 #endif

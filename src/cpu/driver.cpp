@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
-#include <shoal/shoal.hpp>
 #include <utility>
+
+#include <shoal/shoal.hpp>
 
 #include "batch/builtins.hpp"
 #include "cpu/instruction_set.hpp"
@@ -49,7 +50,8 @@ void convert(Job const& job) {
 void convert(Job const& job) {
   detail::visit(job.operands[0].dtype, [&]<class From>(From /*from*/) {
     detail::visit(job.operands[1].dtype, [&]<class To>(To /*to*/) {
-      constexpr bool is_wanted = core::is_complex<To> || (std::is_floating_point_v<To> && !core::is_complex<From>) ||
+      constexpr bool is_wanted = core::is_complex<To> ||
+                                 (std::is_floating_point_v<To> && !core::is_complex<From>) ||
                                  (std::is_same_v<To, int> && std::is_integral_v<From>);
       if constexpr (is_wanted) convert<To, From>(job);
     });
@@ -67,7 +69,8 @@ Failures run(Job const& job) {
 Failures run(Job const& job, Kernel kernel) {
   Offset const workspace_bytes =
       detail::workspace_size(*job.operation, job.operands[0].rows, job.operands[0].cols, 1,
-                             kernel.in_registers, Offset{kernel.lanes} * detail::size_of(job.dtype)).bytes;
+                             kernel.in_registers, Offset{kernel.lanes} * detail::size_of(job.dtype))
+          .bytes;
   Offset const share = matrices_per_share(job, kernel.lanes);
   int const threads = static_cast<int>(std::clamp<Offset>(job.count / share, 1, get_num_threads()));
 
@@ -85,7 +88,8 @@ Failures run(Job const& job, Kernel kernel) {
     return failures;
   };
   Offset next = 0;
-  if (threads == 1) return work([&] { return std::pair{std::exchange(next, job.count), job.count}; });
+  if (threads == 1)
+    return work([&] { return std::pair{std::exchange(next, job.count), job.count}; });
 
   // Shares start large, which keeps threads off each other's pages, and shrink towards the end.
   std::mutex mutex;

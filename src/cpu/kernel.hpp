@@ -18,11 +18,14 @@ struct OperandTypes {
   static constexpr detail::Role role = signature.operands[Position].role;
 
   template <int Axis>
-  using Extent = std::conditional_t<(Axis >= signature.operands[Position].ndim), Fixed<1>,
+  using Extent = std::conditional_t<
+      (Axis >= signature.operands[Position].ndim), Fixed<1>,
       std::conditional_t<N == 0, int, Fixed<signature.is_streamed(Position, Axis) ? 1 : N>>>;
-  using Value = std::conditional_t<role == detail::Role::index, core::IndexOf<T>,
-                                   std::conditional_t<role == detail::Role::real, core::RealOf<T>, T>>;
-  using Number = std::conditional_t<role == detail::Role::index, int, typename core::Traits<T>::Base>;
+  using Value =
+      std::conditional_t<role == detail::Role::index, core::IndexOf<T>,
+                         std::conditional_t<role == detail::Role::real, core::RealOf<T>, T>>;
+  using Number =
+      std::conditional_t<role == detail::Role::index, int, typename core::Traits<T>::Base>;
   using View = LaneView<Value, Number, Extent<0>, Extent<1>>;
 };
 
@@ -33,8 +36,9 @@ template <class Op, class T, int N, int... Positions>
   for (Offset group = 0; group * lanes < stretch.count; ++group) {
     core::Workspace workspace(stretch.workspace, stretch.workspace_bytes, 0);
     core::Team<core::OneThread> const team{{}, &workspace};
-    auto const status = Op::run(team, OperandTypes<Op, T, N, Positions>::View::of_group(
-        stretch.starts[Positions], stretch.layouts[Positions], group)...);
+    auto const status =
+        Op::run(team, OperandTypes<Op, T, N, Positions>::View::of_group(
+                          stretch.starts[Positions], stretch.layouts[Positions], group)...);
     if (SHOAL_LIKELY(!wants_statuses && !core::any(status != 0))) continue;
     int statuses[lanes];
     store_unaligned(statuses, __builtin_convertvector(status, Lanes<int, sizeof statuses>));
@@ -44,8 +48,9 @@ template <class Op, class T, int N, int... Positions>
 
 /// The kernel of `Op` for N x N matrices in registers, or if N is 0, for any shape in memory.
 template <class Op, class T, int N>
-inline constexpr Kernel kernel_for = []<int... Positions>(std::integer_sequence<int, Positions...>) {
-  return Kernel{run_stretch<Op, T, N, Positions...>, core::Traits<T>::lanes, N != 0};
-}(std::make_integer_sequence<int, detail::Signature(Op::signature).operand_count>{});
+inline constexpr Kernel kernel_for =
+    []<int... Positions>(std::integer_sequence<int, Positions...>) {
+      return Kernel{run_stretch<Op, T, N, Positions...>, core::Traits<T>::lanes, N != 0};
+    }(std::make_integer_sequence<int, detail::Signature(Op::signature).operand_count>{});
 
 }  // namespace shoal::cpu

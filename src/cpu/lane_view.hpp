@@ -1,14 +1,16 @@
 // The CPU's counterpart of `core::View`: a group of matrices, seen as one matrix of vectors.
 #pragma once
 
-#include <shoal/core/view.hpp>
 #include <type_traits>
+
+#include <shoal/core/view.hpp>
 
 #include "cpu/transfer.hpp"
 
 namespace shoal::cpu {
 
-/// `T` is a vector or a complex pair of them, and `Number` is one of its lanes in the caller's memory.
+/// `T` is a vector or a complex pair of them, and `Number` is one of its lanes in the caller's
+/// memory.
 template <class T, class Number, class Rows, class Cols, bool Transposed = false>
 struct LaneView {
   using Value = T;
@@ -19,7 +21,8 @@ struct LaneView {
   Cols cols;
 
   SHOAL_FN static LaneView of_group(char* start, Layout const& layout, Offset group) {
-    return {start + group * layout.group_stride, &layout, core::as_extent<Rows>(layout.rows), core::as_extent<Cols>(layout.cols)};
+    return {start + group * layout.group_stride, &layout, core::as_extent<Rows>(layout.rows),
+            core::as_extent<Cols>(layout.cols)};
   }
 
   SHOAL_FN LaneView<T, Number, Cols, Rows, !Transposed> transposed() const {
@@ -70,12 +73,17 @@ struct LaneView {
 
   using V = std::remove_reference_t<decltype(part_of(std::declval<T&>(), 0))>;
 
-  SHOAL_FN Offset row_stride() const { return Transposed ? layout->col_stride : layout->row_stride; }
-  SHOAL_FN Offset col_stride() const { return Transposed ? layout->row_stride : layout->col_stride; }
+  SHOAL_FN Offset row_stride() const {
+    return Transposed ? layout->col_stride : layout->row_stride;
+  }
+  SHOAL_FN Offset col_stride() const {
+    return Transposed ? layout->row_stride : layout->col_stride;
+  }
 
   template <bool Store>
   SHOAL_FN void move_memory(T* held, Offset pitch) const {
-    transfer<Store, Number, parts>(reinterpret_cast<V*>(held), pitch, first, *layout, cols, Transposed);
+    transfer<Store, Number, parts>(reinterpret_cast<V*>(held), pitch, first, *layout, cols,
+                                   Transposed);
   }
 
   /// Runs `mover`, which transfers `flat`, and copies between that and `a`.
@@ -106,12 +114,14 @@ struct LaneView {
         return through<Store, !Transposed>(a, flat, packed);
       }
       if constexpr (Rows::value > 1 && Cols::value > 1) {
-        if (layout->arrangement == Arrangement::packed_by_columns) return through<Store, Transposed>(a, flat, packed);
+        if (layout->arrangement == Arrangement::packed_by_columns)
+          return through<Store, Transposed>(a, flat, packed);
       }
       if (layout->arrangement == Arrangement::interleaved) {
         return through<Store, true>(a, flat, [&] {
           each_entry(a, [&](int i, int j) {
-            transfer_entry<Store, Number, parts>(&flat[(i * cols + j) * parts], first + i * row_stride() + j * col_stride(),
+            transfer_entry<Store, Number, parts>(&flat[(i * cols + j) * parts],
+                                                 first + i * row_stride() + j * col_stride(),
                                                  Arrangement::interleaved, nullptr);
           });
         });

@@ -3,9 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
+
 #include <shoal/core/extent.hpp>
 #include <shoal/core/scalar.hpp>
-#include <utility>
 
 #ifdef __SSE2__
 #include <immintrin.h>
@@ -139,7 +140,8 @@ struct MaskTraits {
 
   SHOAL_FN static bool any(Mask mask) {
 #if defined(__AVX512F__)
-    return _mm512_test_epi32_mask(core::bit_cast<__m512i>(mask), core::bit_cast<__m512i>(mask)) != 0;
+    return _mm512_test_epi32_mask(core::bit_cast<__m512i>(mask), core::bit_cast<__m512i>(mask)) !=
+           0;
 #elif defined(__AVX2__)
     return _mm256_movemask_ps(core::bit_cast<__m256>(mask)) != 0;
 #else
@@ -160,6 +162,7 @@ struct Traits<cpu::Lanes<double>> : cpu::LaneTraits<double> {};
 template <>
 struct Traits<cpu::MaskOf<cpu::Lanes<float>>> : cpu::MaskTraits<cpu::MaskOf<cpu::Lanes<float>>> {};
 template <>
-struct Traits<cpu::MaskOf<cpu::Lanes<double>>> : cpu::MaskTraits<cpu::MaskOf<cpu::Lanes<double>>> {};
+struct Traits<cpu::MaskOf<cpu::Lanes<double>>> : cpu::MaskTraits<cpu::MaskOf<cpu::Lanes<double>>> {
+};
 
 }  // namespace shoal::core

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <new>
+
 #include <shoal/error.hpp>
 
 #include "batch/array.hpp"

@@ -57,7 +57,8 @@ void describe(Stretch& stretch, int lanes, bool even) {
       if (lane >= stretch.count) {
         layout.offsets[lane] = layout.offsets[lane - 1];
       } else {
-        layout.offsets[lane] = even ? lane * step : locate(job, operand, stretch.first + lane) - stretch.starts[i];
+        layout.offsets[lane] =
+            even ? lane * step : locate(job, operand, stretch.first + lane) - stretch.starts[i];
       }
     }
   }
@@ -70,7 +71,8 @@ void run_range(Kernel kernel, Stretch& stretch, Offset begin, Offset end) {
   for (stretch.first = begin; stretch.first < end; stretch.first += stretch.count) {
     Offset const in_line = std::min(end - stretch.first, innermost - stretch.first % innermost);
     bool const even = in_line >= kernel.lanes;
-    stretch.count = even ? in_line - in_line % kernel.lanes : std::min<Offset>(end - stretch.first, kernel.lanes);
+    stretch.count = even ? in_line - in_line % kernel.lanes
+                         : std::min<Offset>(end - stretch.first, kernel.lanes);
     describe(stretch, kernel.lanes, even);
     kernel.run(stretch);
   }
@@ -82,12 +84,14 @@ void record_statuses(Stretch const& stretch, Offset done, int const* statuses, i
     int const status = statuses[lane];
     Offset const index = stretch.first + done + lane;
     if (job.info.data != nullptr) std::memcpy(locate(job, job.info, index), &status, sizeof status);
-    if ((core::kind_of(status) & job.failures) != 0) stretch.failures->add(index, core::kind_of(status));
+    if ((core::kind_of(status) & job.failures) != 0)
+      stretch.failures->add(index, core::kind_of(status));
     if (!core::spoils_results(status, job.operation->failures)) continue;
     for (int i = job.operation->signature.inputs; i < job.operand_count; ++i) {
       Operand const& output = job.operands[i];
       if (!detail::is_floating(output.dtype)) continue;
-      auto* const fill = detail::is_single(output.dtype) ? fill_with_nan<float> : fill_with_nan<double>;
+      auto* const fill =
+          detail::is_single(output.dtype) ? fill_with_nan<float> : fill_with_nan<double>;
       fill(locate(job, output, index), output);
     }
   }

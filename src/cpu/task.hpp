@@ -31,7 +31,8 @@ struct Layout {
   Offset offsets[max_lanes];  ///< of each lane's matrix, from the start of its group
 };
 
-/// Groups that have the same layout. If there are too few matrices for a group, lanes repeat the last.
+/// Groups that have the same layout. If there are too few matrices for a group, lanes repeat the
+/// last.
 struct Stretch {
   detail::Job const* job;
   Offset first;  ///< the number of its first matrix

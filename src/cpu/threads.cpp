@@ -10,11 +10,12 @@
 #include <cstdlib>
 #include <exception>
 #include <mutex>
-#include <shoal/shoal.hpp>
 #include <string_view>
 #include <system_error>
 #include <thread>
 #include <utility>
+
+#include <shoal/shoal.hpp>
 
 #include "batch/text.hpp"
 
@@ -112,13 +113,16 @@ std::atomic<int> thread_count{0};
 
 }  // namespace
 
-void run_in_parallel(int threads, std::function<void()> const& work) { pool().run(threads - 1, work); }
+void run_in_parallel(int threads, std::function<void()> const& work) {
+  pool().run(threads - 1, work);
+}
 
 }  // namespace shoal::cpu
 
 void shoal::set_num_threads(int count) {
   if (count < 1) {
-    throw std::invalid_argument(detail::text("shoal.set_num_threads: needs at least 1, but got ", count));
+    throw std::invalid_argument(
+        detail::text("shoal.set_num_threads: needs at least 1, but got ", count));
   }
   cpu::thread_count = count;
 }

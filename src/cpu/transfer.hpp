@@ -62,15 +62,18 @@ SHOAL_FN void transfer_run(V* held, char* first, Offset const* offsets, Axis lin
   int const numbers = line.length * Parts;
   auto const square = [&](int start, auto width) {
     V* const base = held + start / Parts * line.pitch;
-    transfer_square<Store, width, V>(first + Offset{start} * number_bytes, offsets,
-                                     [&](int i) -> V& { return base[i / Parts * line.pitch + i % Parts]; });
+    transfer_square<Store, width, V>(
+        first + Offset{start} * number_bytes, offsets,
+        [&](int i) -> V& { return base[i / Parts * line.pitch + i % Parts]; });
   };
   int start = 0;
   if constexpr (sizeof(V) == 64) {
     // Whole cache lines: 16 matrices at a power-of-two stride would not stay in one cache set.
-    for (; start + lane_count<V> <= numbers; start += lane_count<V>) square(start, Fixed<lane_count<V>>{});
+    for (; start + lane_count<V> <= numbers; start += lane_count<V>)
+      square(start, Fixed<lane_count<V>>{});
   }
-  for (; start < numbers; start += narrow) square(core::least(start, numbers - narrow), Fixed<narrow>{});
+  for (; start < numbers; start += narrow)
+    square(core::least(start, numbers - narrow), Fixed<narrow>{});
 }
 
 /// One entry of every lane's matrix, which is `Parts` numbers of type `Number`.
@@ -105,9 +108,11 @@ SHOAL_FN void transfer_entry(V* held, char* first, Arrangement arrangement, Offs
 /// The first `cols` columns of matrices with any layout, or of their transposes. Rows are `pitch`
 /// entries apart in `held`.
 template <bool Store, class Number, int Parts, class V>
-SHOAL_OUTLINE void transfer(V* held, Offset pitch, char* first, Layout const& layout, int cols, bool transposed) {
+SHOAL_OUTLINE void transfer(V* held, Offset pitch, char* first, Layout const& layout, int cols,
+                            bool transposed) {
   constexpr Offset entry_bytes = Parts * sizeof(Number);
-  Axis outer{transposed ? layout.cols : layout.rows, transposed ? layout.col_stride : layout.row_stride, pitch * Parts};
+  Axis outer{transposed ? layout.cols : layout.rows,
+             transposed ? layout.col_stride : layout.row_stride, pitch * Parts};
   Axis inner{cols, transposed ? layout.row_stride : layout.col_stride, Parts};
   if (inner.length == 1 || (outer.stride == entry_bytes && inner.stride != entry_bytes)) {
     Axis const was_outer = outer;
@@ -129,7 +134,8 @@ SHOAL_OUTLINE void transfer(V* held, Offset pitch, char* first, Layout const& la
       transfer_run<Store, Parts>(near, far, layout.offsets, inner);
     } else {
       each(inner.length, [&](int i) {
-        transfer_entry<Store, Number, Parts>(near + i * inner.pitch, far + i * inner.stride, arrangement, layout.offsets);
+        transfer_entry<Store, Number, Parts>(near + i * inner.pitch, far + i * inner.stride,
+                                             arrangement, layout.offsets);
       });
     }
   });

@@ -11,7 +11,8 @@ namespace {
 using detail::text;
 
 constexpr char const* soname = "libcuda.so.1";
-constexpr char const* too_old = "Install an NVIDIA driver for CUDA 12 or later (version 525 or later).";
+constexpr char const* too_old =
+    "Install an NVIDIA driver for CUDA 12 or later (version 525 or later).";
 
 std::atomic<Api const*> started{nullptr};
 bool forked_after_start = false;
@@ -32,9 +33,10 @@ Api start() {
   }
   Api const driver(handle, too_old);
   if (int const result = driver.cuInit(0); result != 0) {
-    throw CudaError(text("shoal: could not start CUDA: ", describe(driver, result),
-                         ". Check that nvidia-smi shows a GPU, that CUDA_VISIBLE_DEVICES does not hide "
-                         "it, and that this process was not forked from one that uses CUDA."));
+    throw CudaError(
+        text("shoal: could not start CUDA: ", describe(driver, result),
+             ". Check that nvidia-smi shows a GPU, that CUDA_VISIBLE_DEVICES does not hide "
+             "it, and that this process was not forked from one that uses CUDA."));
   }
   pthread_atfork(nullptr, nullptr, [] { forked_after_start = true; });
   return driver;
@@ -83,7 +85,8 @@ Api const* api_if_started() {
 void check(int result, char const* action) {
   if (result == 0) return;
   if (result == error_out_of_memory) {
-    throw OutOfMemory(text("shoal: could not ", action, ": the GPU is out of memory. Free some, "
+    throw OutOfMemory(text("shoal: could not ", action,
+                           ": the GPU is out of memory. Free some, "
                            "pass out= to reuse an array, or work in smaller batches."));
   }
   throw CudaError(text("shoal: could not ", action, ": ", describe(api(), result)));

@@ -92,7 +92,8 @@ struct Api : Library {
   SHOAL_IMPORT(cuEventRecord, CUevent_st*, Stream);
   SHOAL_IMPORT(cuEventDestroy_v2, CUevent_st*);
 
-  SHOAL_IMPORT(cuLibraryLoadData, CUlib_st**, void const*, int*, void**, unsigned, int*, void**, unsigned);
+  SHOAL_IMPORT(cuLibraryLoadData, CUlib_st**, void const*, int*, void**, unsigned, int*, void**,
+               unsigned);
   SHOAL_IMPORT(cuLibraryGetKernel, KernelHandle*, CUlib_st*, char const*);
   SHOAL_IMPORT(cuKernelSetAttribute, int, int, KernelHandle, int);
   SHOAL_IMPORT(cuLaunchKernel, KernelHandle, unsigned, unsigned, unsigned, unsigned, unsigned,

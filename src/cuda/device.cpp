@@ -45,7 +45,9 @@ ContextHandle primary_context(Device const& device) {
 int current_device() {
   ContextHandle context = nullptr;
   int handle = 0;
-  if (api().cuCtxGetCurrent(&context) != 0 || context == nullptr || api().cuCtxGetDevice(&handle) != 0) return 0;
+  if (api().cuCtxGetCurrent(&context) != 0 || context == nullptr ||
+      api().cuCtxGetDevice(&handle) != 0)
+    return 0;
   for (Device const& device : devices()) {
     if (device.handle == handle) return device.ordinal;
   }
@@ -80,11 +82,14 @@ std::optional<Home> home_of(void const* pointer, bool pinned_counts) {
   Home home{};
   unsigned type = 0;
   unsigned managed = 0;
-  constexpr std::array attributes{cu::pointer_attribute_context, cu::pointer_attribute_device_ordinal,
-                                  cu::pointer_attribute_memory_type, cu::pointer_attribute_is_managed};
-  std::array<void*, attributes.size()> values{static_cast<void*>(&home.context), &home.device, &type, &managed};
-  check(driver->cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), pointer),
-        "find where an array is");
+  constexpr std::array attributes{
+      cu::pointer_attribute_context, cu::pointer_attribute_device_ordinal,
+      cu::pointer_attribute_memory_type, cu::pointer_attribute_is_managed};
+  std::array<void*, attributes.size()> values{static_cast<void*>(&home.context), &home.device,
+                                              &type, &managed};
+  check(
+      driver->cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), pointer),
+      "find where an array is");
   if (type == cu::memorytype_device || managed != 0 || (pinned_counts && type != 0)) return home;
   return std::nullopt;
 }
@@ -92,7 +97,8 @@ std::optional<Home> home_of(void const* pointer, bool pinned_counts) {
 std::span<char const> allocation_of(void const* pointer) {
   char const* start = nullptr;
   std::size_t size = 0;
-  constexpr std::array attributes{cu::pointer_attribute_range_start_addr, cu::pointer_attribute_range_size};
+  constexpr std::array attributes{cu::pointer_attribute_range_start_addr,
+                                  cu::pointer_attribute_range_size};
   std::array<void*, attributes.size()> values{static_cast<void*>(&start), &size};
   check(api().cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), pointer),
         "find the size of an allocation");
@@ -109,7 +115,8 @@ ContextScope::ContextScope(Home const& home) : context_(home.context) {
   ContextHandle current = nullptr;
   check(api().cuCtxGetCurrent(&current), "find the current CUDA context");
   if (context_ == nullptr) {
-    context_ = current != nullptr && current_device() == ordinal ? current : primary_context(*device_);
+    context_ =
+        current != nullptr && current_device() == ordinal ? current : primary_context(*device_);
   }
   if (context_ != current) {
     check(api().cuCtxPushCurrent_v2(context_), "enter the arrays' CUDA context");

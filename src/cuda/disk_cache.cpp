@@ -42,9 +42,11 @@ std::string encode(std::string_view key, std::string_view value) {
   return text(std::hash<std::string_view>{}(value), " ", key.size(), "\n", key, value);
 }
 
-/// An entry is code that will run, so it must be a plain file that only this user could have written.
+/// An entry is code that will run, so it must be a plain file that only this user could have
+/// written.
 bool is_trustworthy(struct stat const& status) {
-  return S_ISREG(status.st_mode) && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  return S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 void create_private_directories(fs::path const& directory) {
@@ -64,8 +66,10 @@ DiskCache::DiskCache(fs::path directory, std::uintmax_t limit)
 
 DiskCache DiskCache::of_user() {
   if (fs::path const own = from_environment("SHOAL_CACHE_DIR"); !own.empty()) return DiskCache(own);
-  if (fs::path const base = from_environment("XDG_CACHE_HOME"); base.is_absolute()) return DiskCache(base / "shoal");
-  if (fs::path const home = from_environment("HOME"); home.is_absolute()) return DiskCache(home / ".cache/shoal");
+  if (fs::path const base = from_environment("XDG_CACHE_HOME"); base.is_absolute())
+    return DiskCache(base / "shoal");
+  if (fs::path const home = from_environment("HOME"); home.is_absolute())
+    return DiskCache(home / ".cache/shoal");
   return DiskCache("");
 }
 
@@ -76,13 +80,14 @@ fs::path DiskCache::path_for(std::string_view key) const {
 std::optional<std::string> DiskCache::find(std::string_view key) const {
   if (directory_.empty()) return std::nullopt;
   File const file(open(path_for(key).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
-  struct stat status {};
+  struct stat status{};
   if (fstat(file.descriptor(), &status) != 0 || !is_trustworthy(status) ||
       std::cmp_greater(status.st_size, limit_)) {
     return std::nullopt;
   }
   std::string contents(status.st_size, '\0');
-  if (read(file.descriptor(), contents.data(), contents.size()) != status.st_size) return std::nullopt;
+  if (read(file.descriptor(), contents.data(), contents.size()) != status.st_size)
+    return std::nullopt;
 
   std::size_t const start = contents.find('\n') + 1 + key.size();
   if (start > contents.size()) return std::nullopt;
@@ -110,7 +115,8 @@ void DiskCache::store(std::string_view key, std::string_view value) const {
 std::vector<DiskCache::Entry> DiskCache::entries() const {
   std::vector<Entry> found;
   std::error_code error;
-  for (fs::directory_iterator at(directory_, error), end; !error && at != end; at.increment(error)) {
+  for (fs::directory_iterator at(directory_, error), end; !error && at != end;
+       at.increment(error)) {
     std::string const name = at->path().filename().string();
     if (!name.starts_with(prefix) || !name.ends_with(extension)) continue;
     std::error_code vanished;

@@ -55,11 +55,14 @@ detail::Failures run(detail::Job const& job, ContextScope const& scope, Stream s
   std::optional<LedgerLoan> loan;
   if (job.failures != 0) loan.emplace(scope.home().context);
   for (launch.first = 0; launch.first < job.count; launch.first = launch.end) {
-    launch.end = std::min(job.count, launch.first + (loan ? kernel::Ledger::capacity : most_matrices));
+    launch.end =
+        std::min(job.count, launch.first + (loan ? kernel::Ledger::capacity : most_matrices));
     if (loan) launch.ledger = loan->open();
-    Offset const blocks = std::min(most_blocks, core::ceil_div<Offset>(launch.end - launch.first, kernel.plan.matrices));
-    check(api().cuLaunchKernel(kernel.handle, blocks, 1, 1, kernel.plan.threads, 1, 1, shared_bytes, stream,
-                               parameters.begin(), nullptr), "launch a kernel");
+    Offset const blocks = std::min(
+        most_blocks, core::ceil_div<Offset>(launch.end - launch.first, kernel.plan.matrices));
+    check(api().cuLaunchKernel(kernel.handle, blocks, 1, 1, kernel.plan.threads, 1, 1, shared_bytes,
+                               stream, parameters.begin(), nullptr),
+          "launch a kernel");
     if (loan) loan->collect(stream, launch.first, launch.end, failures);
   }
   return failures;

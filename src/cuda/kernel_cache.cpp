@@ -16,13 +16,17 @@ namespace {
 Kernel load(Request const& request, Device const& device) {
   constexpr char const* action = "load a kernel";
   Kernel kernel{make_plan(request), nullptr};
-  std::string const image = find_image(kernel_source(kernel.plan), device.architecture, DiskCache::of_user());
+  std::string const image =
+      find_image(kernel_source(kernel.plan), device.architecture, DiskCache::of_user());
   OutsideCapture const outside;
   CUlib_st* library = nullptr;
-  check(api().cuLibraryLoadData(&library, image.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0), action);
-  check(api().cuLibraryGetKernel(&kernel.handle, library, kernel_name(kernel.plan).c_str()), action);
-  check(api().cuKernelSetAttribute(cu::func_attribute_max_dynamic_shared_size_bytes, request.shared_bytes,
-                                   kernel.handle, device.handle), action);
+  check(api().cuLibraryLoadData(&library, image.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+        action);
+  check(api().cuLibraryGetKernel(&kernel.handle, library, kernel_name(kernel.plan).c_str()),
+        action);
+  check(api().cuKernelSetAttribute(cu::func_attribute_max_dynamic_shared_size_bytes,
+                                   request.shared_bytes, kernel.handle, device.handle),
+        action);
   return kernel;
 }
 
@@ -36,7 +40,8 @@ struct Slot {
 
 Kernel const& find_kernel(Request const& request, Device const& device) {
   static std::mutex mutex;
-  static auto& slots = *new std::map<std::pair<int, Request>, Slot>;  // other threads may outlive exit
+  static auto& slots =
+      *new std::map<std::pair<int, Request>, Slot>;  // other threads may outlive exit
   std::unique_lock map_lock(mutex);
   Slot& slot = slots[{device.ordinal, request}];
   map_lock.unlock();
@@ -49,8 +54,8 @@ Kernel const& find_kernel(Request const& request, Device const& device) {
 std::string find_image(std::string const& source, int architecture, DiskCache const& cache) {
   std::vector<std::string> const options = compile_options(architecture);
   NvrtcVersion const& nvrtc = nvrtc_version();
-  std::string key = detail::text("nvrtc ", nvrtc.major, ".", nvrtc.minor, " ", nvrtc.build, "\nheaders ",
-                                 embedded_headers_digest(), "\n");
+  std::string key = detail::text("nvrtc ", nvrtc.major, ".", nvrtc.minor, " ", nvrtc.build,
+                                 "\nheaders ", embedded_headers_digest(), "\n");
   for (std::string const& option : options) key += option + "\n";
   key += source;
 

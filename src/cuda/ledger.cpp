@@ -51,7 +51,8 @@ kernel::Ledger* LedgerLoan::open() {
   return ledger_;
 }
 
-void LedgerLoan::collect(Stream stream, core::Offset first, core::Offset end, detail::Failures& failures) {
+void LedgerLoan::collect(Stream stream, core::Offset first, core::Offset end,
+                         detail::Failures& failures) {
   check(api().cuStreamSynchronize(stream), "finish the work on a stream");
   if (std::exchange(ledger_->any_failed, 0) != 0) {
     for (core::Offset index = first; index < end; ++index) {

@@ -15,8 +15,10 @@ namespace {
 using detail::text;
 
 constexpr char const* advice =
-    "From Python, run: pip install 'shoal[cu13]' (or 'shoal[cu12]' if nvidia-smi shows CUDA 12). From "
-    "C++, put the CUDA toolkit's libraries on LD_LIBRARY_PATH, or set SHOAL_NVRTC to libnvrtc's path.";
+    "From Python, run: pip install 'shoal[cu13]' (or 'shoal[cu12]' if nvidia-smi shows CUDA 12). "
+    "From "
+    "C++, put the CUDA toolkit's libraries on LD_LIBRARY_PATH, or set SHOAL_NVRTC to libnvrtc's "
+    "path.";
 
 using Program = void*;
 
@@ -73,7 +75,8 @@ void check_nvrtc(int result) {
   if (result != 0) throw CudaError(text("shoal: NVRTC failed with error ", result));
 }
 
-std::string fetch(Program program, int (*get_size)(Program, std::size_t*), int (*get)(Program, char*)) {
+std::string fetch(Program program, int (*get_size)(Program, std::size_t*),
+                  int (*get)(Program, char*)) {
   std::size_t size = 0;
   check_nvrtc(get_size(program, &size));
   std::string bytes(size, '\0');
@@ -107,16 +110,19 @@ std::vector<std::string> compile_options(int architecture) {
   std::erase_if(supported, [&](int known) { return known > architecture; });
   std::pair const version{nvrtc_version().major, nvrtc_version().minor};
   if (supported.empty()) {
-    throw CudaError(text("shoal: NVRTC ", version.first, ".", version.second, " cannot compile for sm_",
-                         architecture, ". Use CUDA 12's: pip install 'shoal[cu12]'."));
+    throw CudaError(text("shoal: NVRTC ", version.first, ".", version.second,
+                         " cannot compile for sm_", architecture,
+                         ". Use CUDA 12's: pip install 'shoal[cu12]'."));
   }
 
   // A cubin where possible: unlike PTX, it runs on a driver that is older than NVRTC.
   int const nearest = std::ranges::max(supported);
   std::vector<std::string> options{
-      text("-arch=", nearest == architecture ? "sm_" : "compute_", nearest), "-std=c++17", "-default-device"};
+      text("-arch=", nearest == architecture ? "sm_" : "compute_", nearest), "-std=c++17",
+      "-default-device"};
   if (version >= std::pair{12, 4}) options.emplace_back("--minimal");
-  if (version >= std::pair{12, 9}) options.emplace_back("--no-cache");  // its cache would start CUDA
+  if (version >= std::pair{12, 9})
+    options.emplace_back("--no-cache");  // its cache would start CUDA
   return options;
 }
 
@@ -133,15 +139,19 @@ Compiled compile(std::string const& source, std::vector<std::string> const& opti
   Nvrtc const& library = nvrtc();
   Program program = nullptr;
   check_nvrtc(library.nvrtcCreateProgram(&program, source.c_str(), "shoal_kernel.cu",
-                                         static_cast<int>(names.size()), texts.data(), names.data()));
+                                         static_cast<int>(names.size()), texts.data(),
+                                         names.data()));
   std::unique_ptr<Program, int (*)(Program*)> const owner(&program, library.nvrtcDestroyProgram);
-  int const result = library.nvrtcCompileProgram(program, static_cast<int>(arguments.size()), arguments.data());
+  int const result =
+      library.nvrtcCompileProgram(program, static_cast<int>(arguments.size()), arguments.data());
 
   Compiled compiled;
   compiled.log = fetch(program, library.nvrtcGetProgramLogSize, library.nvrtcGetProgramLog).c_str();
-  if (result != 0) throw CudaError(text("shoal: NVRTC could not compile a kernel:\n", compiled.log));
+  if (result != 0)
+    throw CudaError(text("shoal: NVRTC could not compile a kernel:\n", compiled.log));
   compiled.image = fetch(program, library.nvrtcGetCUBINSize, library.nvrtcGetCUBIN);
-  if (compiled.image.empty()) compiled.image = fetch(program, library.nvrtcGetPTXSize, library.nvrtcGetPTX);
+  if (compiled.image.empty())
+    compiled.image = fetch(program, library.nvrtcGetPTXSize, library.nvrtcGetPTX);
   return compiled;
 }
 

@@ -11,7 +11,8 @@ struct NvrtcVersion {
   int major;
   int minor;
   std::string path;
-  std::string build;  ///< tells apart files whose versions differ only in their unreported third part
+  std::string
+      build;  ///< tells apart files whose versions differ only in their unreported third part
 };
 
 /// Has `loader` called, once, if NVRTC is needed and the process has not loaded it. This lets

@@ -5,8 +5,9 @@
 #include <bit>
 #include <numeric>
 #include <set>
-#include <shoal/error.hpp>
 #include <utility>
+
+#include <shoal/error.hpp>
 
 #include "batch/text.hpp"
 
@@ -29,7 +30,8 @@ int matrix_bytes(Port const& port) { return port.rows * port.cols * detail::size
 /// The widest loads that the compiler can use on what one thread reads consecutively.
 int access_width(Port const& port, int team_size) {
   int const size = detail::size_of(port.dtype);
-  if (team_size == 1) return std::gcd(widest_access, std::gcd(matrix_bytes(port), port.matrix_pitch));
+  if (team_size == 1)
+    return std::gcd(widest_access, std::gcd(matrix_bytes(port), port.matrix_pitch));
   if (!port.lines_are_rows) return size;
   return std::gcd(widest_access, std::gcd(port.line_pitch, port.matrix_pitch));
 }
@@ -42,8 +44,9 @@ void choose_pitches(Port& port, int team_size) {
   bool const pads_matrices = matrix_bytes(port) % port.piece == 0 && port.slots > 1;
   // Copying by entry writes to every matrix at once, as teams of one thread would read them.
   auto const cost = [&](Port const& candidate) {
-    int const copying = port.route == Route::by_entry
-                            ? std::gcd(candidate.matrix_pitch, bank_row) / detail::size_of(port.dtype) : 0;
+    int const copying = port.route == Route::by_entry ? std::gcd(candidate.matrix_pitch, bank_row) /
+                                                            detail::size_of(port.dtype)
+                                                      : 0;
     return std::pair{bank_passes(candidate, team_size) + copying, candidate.matrix_pitch};
   };
 
@@ -63,8 +66,9 @@ void shape_port(Port& port, int matrices, int team_size) {
   port.lines = port.lines_are_rows ? port.rows : port.cols;
   port.line_length = port.lines_are_rows ? port.cols : port.rows;
   port.slots = port.route == Route::broadcast ? 1 : matrices;
-  port.piece = port.route == Route::packed ? std::gcd<int>(port.alignment, matrices * matrix_bytes(port))
-                                           : detail::size_of(port.dtype);
+  port.piece = port.route == Route::packed
+                   ? std::gcd<int>(port.alignment, matrices * matrix_bytes(port))
+                   : detail::size_of(port.dtype);
   choose_pitches(port, team_size);
 }
 
@@ -72,9 +76,12 @@ void shape_port(Port& port, int matrices, int team_size) {
 void lay_out(Plan& plan) {
   int const team_size = plan.request.tuning.team_size;
   int used = 0;
-  auto const take = [&](int bytes) { return std::exchange(used, used + core::round_up(bytes, widest_access)); };
+  auto const take = [&](int bytes) {
+    return std::exchange(used, used + core::round_up(bytes, widest_access));
+  };
 
-  // An output takes over the slots of an input of its shape: operations must allow for out=a anyway.
+  // An output takes over the slots of an input of its shape: operations must allow for out=a
+  // anyway.
   std::vector<Port const*> reusable;
   for (Port& port : plan.ports) {
     if (!is_staged(port)) continue;
@@ -90,7 +97,8 @@ void lay_out(Plan& plan) {
     } else {
       port.start = take(port.slots * port.matrix_pitch);
     }
-    if (port.route == Route::by_matrix) port.table = take(port.slots * static_cast<int>(sizeof(char*)));
+    if (port.route == Route::by_matrix)
+      port.table = take(port.slots * static_cast<int>(sizeof(char*)));
     if (port.route == Route::broadcast) {
       port.matrix_pitch = 0;
     } else if (!port.is_output) {
@@ -125,7 +133,8 @@ BlockShape choose_shape(Plan const& plan) {
   }
   int bytes = 0;
   for (Port const& port : plan.ports) {
-    if (!port.is_output && is_staged(port) && port.route != Route::broadcast) bytes += matrix_bytes(port);
+    if (!port.is_output && is_staged(port) && port.route != Route::broadcast)
+      bytes += matrix_bytes(port);
   }
   bool const is_tiny = bytes > 0 && tuning.team_size == 1;
   return {tuning.threads, is_tiny ? std::clamp(bytes_per_thread / bytes, 1, 8) : 1};
@@ -155,12 +164,14 @@ Plan make_plan(Request const& request) {
   int const team_size = request.tuning.team_size;
   Plan plan{};
   plan.request = request;
-  for (int i = 0; i < signature.operand_count; ++i) plan.ports.push_back({request.ports[i], i >= signature.inputs});
+  for (int i = 0; i < signature.operand_count; ++i)
+    plan.ports.push_back({request.ports[i], i >= signature.inputs});
   if (request.in_registers) {
     auto const workspace = workspace_size(request, request.ports[0].rows, request.ports[0].cols);
     plan.row_bytes = static_cast<int>(workspace.row_bytes);
     // An odd number of pieces puts the same place in neighbouring teams' rows in different banks.
-    plan.workspace_bytes = workspace.bytes == 0 ? 0 : static_cast<int>(workspace.bytes) | widest_access;
+    plan.workspace_bytes =
+        workspace.bytes == 0 ? 0 : static_cast<int>(workspace.bytes) | widest_access;
   }
 
   if (request.in_registers && request.rank == 1 && team_size > 1) {
@@ -182,7 +193,8 @@ Plan make_plan(Request const& request) {
     } else if (last_staged != plan.ports.rend()) {
       last_staged->route = Route::direct;
     } else {
-      throw CudaError(detail::text("shoal.", request.operation->name, ": this GPU has too little shared memory"));
+      throw CudaError(detail::text("shoal.", request.operation->name,
+                                   ": this GPU has too little shared memory"));
     }
   }
 }

@@ -23,7 +23,7 @@ struct Port : PortRequest {
 struct Plan {
   Request request;
   int threads;
-  int matrices;  ///< per block
+  int matrices;    ///< per block
   int look_ahead;  ///< by how many matrices loads are prefetched, or 0
   std::vector<Port> ports;
   int workspaces;  ///< where the teams' workspaces start

@@ -42,7 +42,8 @@ void choose_route(PortRequest& port, Job const& job, Operand const& operand, int
   } else if (job.count > 1 && std::all_of(operand.batch_strides, operand.batch_strides + job.rank,
                                           [](Offset stride) { return stride == 0; })) {
     port.route = Route::broadcast;
-  } else if (operand.batch_strides[job.rank - 1] != 0 && is_nearer(operand.rows, operand.row_stride) &&
+  } else if (operand.batch_strides[job.rank - 1] != 0 &&
+             is_nearer(operand.rows, operand.row_stride) &&
              is_nearer(operand.cols, operand.col_stride)) {
     // Threads that have a matrix each would read this layout coalesced anyway.
     port.route = team_size == 1 ? Route::direct : Route::by_entry;
@@ -58,7 +59,8 @@ Request make_request(Job const& job, int shared_bytes) {
   int const rows = job.operands[0].rows;
   int const cols = job.operands[0].cols;
   std::optional<Tuning> const tuning =
-      rows == 0 || cols == 0 ? std::nullopt : find_tuning(*job.operation, job.dtype, std::max(rows, cols));
+      rows == 0 || cols == 0 ? std::nullopt
+                             : find_tuning(*job.operation, job.dtype, std::max(rows, cols));
   int const row_each = std::clamp(core::round_up(rows, 32), 32, detail::max_size);
 
   Request request{};

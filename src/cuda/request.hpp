@@ -3,6 +3,7 @@
 
 #include <array>
 #include <compare>
+
 #include <shoal/kernel/route.hpp>
 
 #include "batch/job.hpp"

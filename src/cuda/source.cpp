@@ -13,32 +13,37 @@ std::string constant(char const* name, auto value) {
   return text("  static constexpr auto ", name, " = ", value, ";\n");
 }
 
-std::string extent_type(int extent) { return extent == run_time ? "int" : text("core::Fixed<", extent, ">"); }
+std::string extent_type(int extent) {
+  return extent == run_time ? "int" : text("core::Fixed<", extent, ">");
+}
 
 std::string port_source(Port const& port, int number) {
   constexpr std::array routes{"direct", "packed", "by_matrix", "by_entry", "broadcast"};
   std::string members =
       text("  using Element = ", detail::facts(port.dtype).in_kernels, ";\n",
            "  using Rows = ", extent_type(port.rows), ";\n",
-           "  using Cols = ", extent_type(port.cols), ";\n",
-           constant("is_output", port.is_output),
+           "  using Cols = ", extent_type(port.cols), ";\n", constant("is_output", port.is_output),
            constant("route", text("kernel::Route::", routes.at(static_cast<int>(port.route)))));
   if (port.route != Route::direct) {
     members += text(constant("lines_are_rows", port.lines_are_rows), constant("lines", port.lines),
                     constant("line_length", port.line_length), constant("piece", port.piece),
-                    constant("line_pitch", port.line_pitch), constant("matrix_pitch", port.matrix_pitch),
-                    constant("slots", port.slots), constant("start", port.start), constant("table", port.table));
+                    constant("line_pitch", port.line_pitch),
+                    constant("matrix_pitch", port.matrix_pitch), constant("slots", port.slots),
+                    constant("start", port.start), constant("table", port.table));
   }
   return text("struct Port", number, " {\n", members, "};\n");
 }
 
 std::string plan_source(Plan const& plan) {
   Request const& request = plan.request;
-  return text("struct Plan {\n", constant("rank", request.rank), constant("team_size", request.tuning.team_size),
-              constant("threads", plan.threads), constant("matrices", plan.matrices), constant("look_ahead", plan.look_ahead),
+  return text("struct Plan {\n", constant("rank", request.rank),
+              constant("team_size", request.tuning.team_size), constant("threads", plan.threads),
+              constant("matrices", plan.matrices), constant("look_ahead", plan.look_ahead),
               constant("in_registers", request.in_registers),
-              constant("global_workspaces", request.global_workspaces), constant("workspaces", plan.workspaces),
-              constant("workspace_bytes", plan.workspace_bytes), constant("row_bytes", plan.row_bytes), "};\n");
+              constant("global_workspaces", request.global_workspaces),
+              constant("workspaces", plan.workspaces),
+              constant("workspace_bytes", plan.workspace_bytes),
+              constant("row_bytes", plan.row_bytes), "};\n");
 }
 
 }  // namespace
@@ -63,8 +68,9 @@ std::string kernel_source(Plan const& plan) {
               "using namespace shoal;\n", plan_source(plan), ports,
               "extern \"C\" __global__ void __launch_bounds__(Plan::threads",
               blocks > 0 ? text(", ", blocks) : "", ") ", kernel_name(plan),
-              "(kernel::Launch<Plan::rank> const launch, kernel::Operand<Plan::rank> const info", parameters, ") {\n",
-              "  kernel::run<op::", plan.request.operation->type, ", Plan", port_names, ">(launch, info", arguments, ");\n}\n");
+              "(kernel::Launch<Plan::rank> const launch, kernel::Operand<Plan::rank> const info",
+              parameters, ") {\n", "  kernel::run<op::", plan.request.operation->type, ", Plan",
+              port_names, ">(launch, info", arguments, ");\n}\n");
 }
 
 }  // namespace shoal::cuda

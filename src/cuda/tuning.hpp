@@ -10,10 +10,17 @@ namespace shoal::cuda {
 
 struct Tuning {
   int team_size;
-  int threads;      ///< per block
+  int threads;        ///< per block
   int registers = 0;  ///< a cap for each thread, which makes room for more warps; 0 for none
 
   auto operator<=>(Tuning const&) const = default;
+};
+
+struct TuningRow {
+  std::string_view operation;
+  DType dtype;
+  int up_to;
+  Tuning tuning;
 };
 
 /// For matrices whose longer side is `size`. Nothing if they are too large for registers.

@@ -18,7 +18,8 @@ using namespace detail;
 
 nb::tuple to_tuple(Dims const& dims) {
   auto tuple = nb::steal<nb::tuple>(PyTuple_New(dims.size()));
-  for (int i = 0; i < dims.size(); ++i) PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(dims[i]).release().ptr());
+  for (int i = 0; i < dims.size(); ++i)
+    PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(dims[i]).release().ptr());
   return tuple;
 }
 
@@ -37,8 +38,10 @@ Axes import_axes(nb::handle axes, std::string_view function) {
     valid &= nb::try_cast(axes[i], list[0]) || nb::try_cast(axes[i], list);
   }
   if (!valid) {
-    throw TypeError(text("shoal.", function, ": axes must be a pair of integers, or a list with a tuple of "
-                         "them for each operand, but is ", nb::repr(axes).c_str()));
+    throw TypeError(text("shoal.", function,
+                         ": axes must be a pair of integers, or a list with a tuple of "
+                         "them for each operand, but is ",
+                         nb::repr(axes).c_str()));
   }
   return result;
 }
@@ -46,14 +49,17 @@ Axes import_axes(nb::handle axes, std::string_view function) {
 /// One call's arrays: the inputs, the outputs, and then `info`.
 class Invocation {
  public:
-  Invocation(Operation const& operation, nb::handle stream) : operation_(&operation), placement_(operation) {
+  Invocation(Operation const& operation, nb::handle stream)
+      : operation_(&operation), placement_(operation) {
     if (!stream.is_none()) asked_stream_ = import_stream(stream, operation.name);
   }
 
-  nb::object run(nb::tuple const& inputs, nb::handle out, int raising, nb::handle info, Axes axes, bool vector) {
+  nb::object run(nb::tuple const& inputs, nb::handle out, int raising, nb::handle info, Axes axes,
+                 bool vector) {
     Signature const& signature = operation_->signature;
     SmallVector<Array const*, max_operands> arrays;
-    for (int i = 0; i < signature.inputs; ++i) arrays.push_back(&import(i, inputs[i], signature.operands[i].name));
+    for (int i = 0; i < signature.inputs; ++i)
+      arrays.push_back(&import(i, inputs[i], signature.operands[i].name));
     Call call(*operation_, std::span(arrays.begin(), arrays.end()), std::move(axes), vector);
     if (!out.is_none()) import_outputs(call, out);
     if (!info.is_none()) call.set_info(import(signature.operand_count, info, "info"));
@@ -62,15 +68,19 @@ class Invocation {
     if (auto const& home = placement_.home()) {
       scope.emplace(*home);
     } else if (asked_stream_) {
-      throw std::invalid_argument(call.message("stream= needs arrays on a GPU, but these are in host memory"));
+      throw std::invalid_argument(
+          call.message("stream= needs arrays on a GPU, but these are in host memory"));
     }
     allocate_outputs(call, scope ? &*scope : nullptr);
 
-    std::optional<LinAlgError> const error = execute_in_order(call, scope ? &*scope : nullptr, raising);
+    std::optional<LinAlgError> const error =
+        execute_in_order(call, scope ? &*scope : nullptr, raising);
     nb::object result = collect_results();
     if (!error) return result;
     nb::object const type = nb::module_::import_("shoal._errors").attr("LinAlgError");
-    PyErr_SetObject(type.ptr(), type(error->what(), error->indices(), to_tuple(call.batch_shape()), result).ptr());
+    PyErr_SetObject(
+        type.ptr(),
+        type(error->what(), error->indices(), to_tuple(call.batch_shape()), result).ptr());
     throw nb::python_error();
   }
 
@@ -79,7 +89,9 @@ class Invocation {
     nb::handle given;  ///< null for an output that is ours to allocate
   };
 
-  std::span<Slot> used_slots() { return {slots_, static_cast<std::size_t>(operation_->signature.operand_count + 1)}; }
+  std::span<Slot> used_slots() {
+    return {slots_, static_cast<std::size_t>(operation_->signature.operand_count + 1)};
+  }
 
   Argument argument(std::string_view name, bool written) const {
     return {operation_->name, name, written, asked_stream_.value_or(nullptr)};
@@ -97,7 +109,10 @@ class Invocation {
     Signature const& signature = operation_->signature;
     bool const is_tuple = nb::isinstance<nb::tuple>(out);
     if ((is_tuple ? nb::len(out) : 1) != static_cast<std::size_t>(signature.outputs())) {
-      throw TypeError(call.message("out must be ", signature.outputs() == 1 ? "one array" : text("a tuple of ", signature.outputs(), " arrays")));
+      throw TypeError(
+          call.message("out must be ", signature.outputs() == 1
+                                           ? "one array"
+                                           : text("a tuple of ", signature.outputs(), " arrays")));
     }
     for (int i = 0; i < signature.outputs(); ++i) {
       nb::handle const array = is_tuple ? nb::handle(PyTuple_GET_ITEM(out.ptr(), i)) : out;
@@ -141,8 +156,10 @@ class Invocation {
         array.strides == c_order && like.array.strides == c_order && like.owner.is(like.given)) {
       slot.owner = library.empty_like(like.given);
     } else {
-      nb::object const strides = array.strides == c_order ? nb::none() : nb::object(to_tuple(array.strides));
-      slot.owner = library.empty(like.given, to_tuple(array.shape), numpy_dtype(array.dtype), strides);
+      nb::object const strides =
+          array.strides == c_order ? nb::none() : nb::object(to_tuple(array.strides));
+      slot.owner =
+          library.empty(like.given, to_tuple(array.shape), numpy_dtype(array.dtype), strides);
     }
 
     Library const& holder = library_of(slot.owner);
@@ -152,11 +169,13 @@ class Invocation {
   }
 
   /// On a GPU, the work waits for each array's own stream, which then waits for the work.
-  std::optional<LinAlgError> execute_in_order(Call const& call, cuda::ContextScope const* gpu, int raising) {
+  std::optional<LinAlgError> execute_in_order(Call const& call, cuda::ContextScope const* gpu,
+                                              int raising) {
     cuda::Stream const stream = asked_stream_.value_or(leader().stream);
     SmallVector<cuda::Stream, max_operands + 1> others;
     for (Slot const& slot : used_slots()) {
-      if (slot.home && slot.stream != stream && std::ranges::count(others, slot.stream) == 0) others.push_back(slot.stream);
+      if (slot.home && slot.stream != stream && std::ranges::count(others, slot.stream) == 0)
+        others.push_back(slot.stream);
     }
 
     std::optional<LinAlgError> error;
@@ -176,7 +195,9 @@ class Invocation {
   }
 
   void keep_until_done(cuda::Stream stream) {
-    auto const is_at_risk = [](Slot const& slot) { return slot.home && !slot.library->frees_in_stream_order; };
+    auto const is_at_risk = [](Slot const& slot) {
+      return slot.home && !slot.library->frees_in_stream_order;
+    };
     if (std::ranges::none_of(used_slots(), is_at_risk) || cuda::is_capturing(stream)) return;
     nb::list owners;
     for (Slot const& slot : used_slots()) {
@@ -200,7 +221,8 @@ class Invocation {
     if (Slot& info = slots_[signature.operand_count]; info.given) finish(info);
     if (signature.outputs() == 1) return finish(slots_[signature.inputs]);
     nb::list results;
-    for (int i = signature.inputs; i < signature.operand_count; ++i) results.append(finish(slots_[i]));
+    for (int i = signature.inputs; i < signature.operand_count; ++i)
+      results.append(finish(slots_[i]));
     return nb::tuple(results);
   }
 
@@ -214,7 +236,8 @@ class Invocation {
 
 nb::object call(Operation const& operation, nb::tuple const& inputs, nb::handle out, int raising,
                 nb::handle info, nb::handle axes, bool vector, nb::handle stream) {
-  return Invocation(operation, stream).run(inputs, out, raising, info, import_axes(axes, operation.name), vector);
+  return Invocation(operation, stream)
+      .run(inputs, out, raising, info, import_axes(axes, operation.name), vector);
 }
 
 }  // namespace shoal::python

@@ -18,7 +18,8 @@ static_assert(kinds[kDLInt] == 'i' && kinds[kDLUInt] == 'u' && kinds[kDLFloat] =
 
 template <class Managed>
 nb::object wrap(Managed* tensor) {
-  static constexpr char const* name = std::is_same_v<Managed, DLManagedTensor> ? legacy_capsule : versioned_capsule;
+  static constexpr char const* name =
+      std::is_same_v<Managed, DLManagedTensor> ? legacy_capsule : versioned_capsule;
   auto const destroy = [](PyObject* capsule) {
     if (PyCapsule_IsValid(capsule, name) == 0) return;  // a consumer has renamed it
     auto* const unused = static_cast<Managed*>(PyCapsule_GetPointer(capsule, name));
@@ -62,10 +63,13 @@ nb::object request_capsule(nb::handle array, nb::handle stream) {
   // The arguments are built once, since building them costs as much as the export.
   static nb::handle const method = PyUnicode_InternFromString("__dlpack__");
   static nb::handle const version = nb::make_tuple(DLPACK_MAJOR_VERSION, 0).release();
-  static nb::handle const keywords = nb::make_tuple(nb::handle(PyUnicode_InternFromString("stream")),
-                                                    nb::handle(PyUnicode_InternFromString("max_version"))).release();
+  static nb::handle const keywords =
+      nb::make_tuple(nb::handle(PyUnicode_InternFromString("stream")),
+                     nb::handle(PyUnicode_InternFromString("max_version")))
+          .release();
   std::array const arguments{array.ptr(), stream.ptr(), version.ptr()};
-  if (PyObject* const capsule = PyObject_VectorcallMethod(method.ptr(), arguments.data(), 1, keywords.ptr())) {
+  if (PyObject* const capsule =
+          PyObject_VectorcallMethod(method.ptr(), arguments.data(), 1, keywords.ptr())) {
     return nb::steal(capsule);
   }
   if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
@@ -75,8 +79,9 @@ nb::object request_capsule(nb::handle array, nb::handle stream) {
 
 nb::object make_capsule(DLManagedTensorVersioned* tensor) { return wrap(tensor); }
 
-nb::object export_capsule(nb::object owner, std::uintptr_t address, int device, char kind, int itemsize,
-                          std::vector<std::int64_t> shape, std::vector<std::int64_t> strides, bool versioned) {
+nb::object export_capsule(nb::object owner, std::uintptr_t address, int device, char kind,
+                          int itemsize, std::vector<std::int64_t> shape,
+                          std::vector<std::int64_t> strides, bool versioned) {
   std::size_t const code = kinds.find(kind);
   if (code == std::string_view::npos) throw nb::buffer_error("DLPack has no such element type");
   auto const build = [&]<class Managed>(Managed managed) {
@@ -84,13 +89,14 @@ nb::object export_capsule(nb::object owner, std::uintptr_t address, int device, 
         Export<Managed>{managed, std::move(owner), std::move(shape), std::move(strides)});
     held->managed.manager_ctx = held.get();
     held->managed.deleter = Export<Managed>::destroy;
-    held->managed.dl_tensor = {.data = reinterpret_cast<void*>(address),  // NOLINT(*-int-to-ptr)
-                               .device = {kDLCUDA, device},
-                               .ndim = static_cast<std::int32_t>(held->shape.size()),
-                               .dtype = {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize), 1},
-                               .shape = held->shape.data(),
-                               .strides = held->strides.data(),
-                               .byte_offset = 0};
+    held->managed.dl_tensor = {
+        .data = reinterpret_cast<void*>(address),  // NOLINT(*-int-to-ptr)
+        .device = {kDLCUDA, device},
+        .ndim = static_cast<std::int32_t>(held->shape.size()),
+        .dtype = {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize), 1},
+        .shape = held->shape.data(),
+        .strides = held->strides.data(),
+        .byte_offset = 0};
     return wrap(&held.release()->managed);
   };
   if (!versioned) return build(DLManagedTensor{});

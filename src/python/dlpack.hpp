@@ -5,9 +5,10 @@
 #include <nanobind/nanobind.h>
 
 #include <optional>
-#include <shoal/dtype.hpp>
 #include <string>
 #include <vector>
+
+#include <shoal/dtype.hpp>
 
 namespace shoal::python {
 
@@ -28,7 +29,8 @@ nb::object request_capsule(nb::handle array, nb::handle stream);
 nb::object make_capsule(DLManagedTensorVersioned* tensor);
 
 /// A capsule for GPU memory that `owner` keeps valid. `kind` is NumPy's; strides count elements.
-nb::object export_capsule(nb::object owner, std::uintptr_t address, int device, char kind, int itemsize,
-                          std::vector<std::int64_t> shape, std::vector<std::int64_t> strides, bool versioned);
+nb::object export_capsule(nb::object owner, std::uintptr_t address, int device, char kind,
+                          int itemsize, std::vector<std::int64_t> shape,
+                          std::vector<std::int64_t> strides, bool versioned);
 
 }  // namespace shoal::python

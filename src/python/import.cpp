@@ -28,7 +28,8 @@ template <class Error = std::invalid_argument, class... Parts>
 [[noreturn]] void refuse_export(Argument const& argument) {
   nb::python_error const error;
   std::string const reason = nb::str(error.value()).c_str();
-  refuse<TypeError>(argument, "is not a plain strided array: ", reason.substr(0, reason.find('\n')));
+  refuse<TypeError>(argument,
+                    "is not a plain strided array: ", reason.substr(0, reason.find('\n')));
 }
 
 template <class T>
@@ -37,7 +38,8 @@ T* as_pointer(nb::handle integer) {
 }
 
 void check_ndim(Argument const& argument, std::size_t ndim) {
-  if (ndim > detail::max_ndim) refuse(argument, "has ", ndim, " dimensions, but the limit is ", detail::max_ndim);
+  if (ndim > detail::max_ndim)
+    refuse(argument, "has ", ndim, " dimensions, but the limit is ", detail::max_ndim);
 }
 
 void read_tensor(DLTensor const& tensor, Argument const& argument, Imported& imported) {
@@ -49,28 +51,35 @@ void read_tensor(DLTensor const& tensor, Argument const& argument, Imported& imp
   array.dtype = *dtype;
   for (int axis = 0; axis < tensor.ndim; ++axis) {
     // Unsigned, because a producer that divided a negative stride that way gets it back.
-    auto const stride = static_cast<std::uint64_t>(tensor.strides == nullptr ? 0 : tensor.strides[axis]);
+    auto const stride =
+        static_cast<std::uint64_t>(tensor.strides == nullptr ? 0 : tensor.strides[axis]);
     array.add_axis(tensor.shape[axis], static_cast<Offset>(stride * detail::size_of(*dtype)));
   }
-  if (tensor.strides == nullptr) array.strides = dense_strides(array.shape, detail::size_of(*dtype));
+  if (tensor.strides == nullptr)
+    array.strides = dense_strides(array.shape, detail::size_of(*dtype));
 
   DLDeviceType const device = tensor.device.device_type;
   if (is_gpu(device)) {
     imported.home = cuda::Home{tensor.device.device_id};
   } else if (device != kDLCPU && device != kDLCUDAHost) {
-    refuse(argument, "is on DLPack device type ", static_cast<int>(device), ", but must be on a CPU or a CUDA GPU");
+    refuse(argument, "is on DLPack device type ", static_cast<int>(device),
+           ", but must be on a CPU or a CUDA GPU");
   }
 }
 
 void read_capsule(nb::object capsule, Argument const& argument, Imported& imported) {
   // The capsule is left unconsumed, so its own destructor releases the tensor.
   if (PyCapsule_IsValid(capsule.ptr(), versioned_capsule) != 0) {
-    auto const& managed = *static_cast<DLManagedTensorVersioned*>(PyCapsule_GetPointer(capsule.ptr(), versioned_capsule));
-    if (managed.version.major != DLPACK_MAJOR_VERSION) refuse(argument, "needs DLPack ", managed.version.major);
-    imported.array.writable = (managed.flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED)) == 0;
+    auto const& managed = *static_cast<DLManagedTensorVersioned*>(
+        PyCapsule_GetPointer(capsule.ptr(), versioned_capsule));
+    if (managed.version.major != DLPACK_MAJOR_VERSION)
+      refuse(argument, "needs DLPack ", managed.version.major);
+    imported.array.writable =
+        (managed.flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED)) == 0;
     read_tensor(managed.dl_tensor, argument, imported);
   } else if (PyCapsule_IsValid(capsule.ptr(), legacy_capsule) != 0) {
-    read_tensor(static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule.ptr(), legacy_capsule))->dl_tensor,
+    read_tensor(static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule.ptr(), legacy_capsule))
+                    ->dl_tensor,
                 argument, imported);
   } else {
     refuse<TypeError>(argument, "has a __dlpack__ method that returns no DLPack capsule");
@@ -87,11 +96,12 @@ void read_exchange_api(nb::handle object, Argument const& argument, Imported& im
     read_tensor(tensor, argument, imported);
   } else {
     DLManagedTensorVersioned* managed = nullptr;
-    if (api.managed_tensor_from_py_object_no_sync(object.ptr(), &managed) != 0) refuse_export(argument);
+    if (api.managed_tensor_from_py_object_no_sync(object.ptr(), &managed) != 0)
+      refuse_export(argument);
     read_capsule(make_capsule(managed), argument, imported);
   }
-  if (imported.home &&
-      api.current_work_stream(kDLCUDA, imported.home->device, reinterpret_cast<void**>(&imported.stream)) != 0) {
+  if (imported.home && api.current_work_stream(kDLCUDA, imported.home->device,
+                                               reinterpret_cast<void**>(&imported.stream)) != 0) {
     throw nb::python_error();
   }
 }
@@ -99,10 +109,12 @@ void read_exchange_api(nb::handle object, Argument const& argument, Imported& im
 void read_dlpack(nb::handle object, Argument const& argument, Imported& imported) {
   Library const& library = *imported.library;
   nb::object stream = nb::none();
-  if (library.gpu_only || is_gpu(static_cast<DLDeviceType>(nb::cast<int>(object.attr("__dlpack_device__")()[0])))) {
+  if (library.gpu_only ||
+      is_gpu(static_cast<DLDeviceType>(nb::cast<int>(object.attr("__dlpack_device__")()[0])))) {
     // DLPack's -1 asks for no ordering, and it calls the default stream 1.
     imported.stream = argument.stream;
-    auto const handle = std::max<std::intptr_t>(reinterpret_cast<std::intptr_t>(argument.stream), 1);
+    auto const handle =
+        std::max<std::intptr_t>(reinterpret_cast<std::intptr_t>(argument.stream), 1);
     stream = nb::int_(library.current_stream ? -1 : handle);
   }
   read_capsule(request_capsule(object, stream), argument, imported);
@@ -111,11 +123,14 @@ void read_dlpack(nb::handle object, Argument const& argument, Imported& imported
 void read_cuda_array_interface(nb::handle object, Argument const& argument, Imported& imported) {
   nb::object const interface = object.attr("__cuda_array_interface__");
   nb::object const get = interface.attr("get");
-  if (!get("mask").is_none()) refuse<TypeError>(argument, "has a mask, which shoal would not honour");
+  if (!get("mask").is_none())
+    refuse<TypeError>(argument, "has a mask, which shoal would not honour");
 
   auto const type = nb::cast<std::string>(interface["typestr"]);
-  std::optional<DType> const dtype = type.size() < 3 || type[0] == '>'
-          ? std::nullopt : detail::find_dtype(type[1], std::strtol(&type[2], nullptr, 10));
+  std::optional<DType> const dtype =
+      type.size() < 3 || type[0] == '>'
+          ? std::nullopt
+          : detail::find_dtype(type[1], std::strtol(&type[2], nullptr, 10));
   if (!dtype) refuse_type(argument, type);
 
   detail::Array& array = imported.array;
@@ -126,10 +141,12 @@ void read_cuda_array_interface(nb::handle object, Argument const& argument, Impo
   nb::object const strides = get("strides");
   check_ndim(argument, nb::len(shape));
   for (std::size_t axis = 0; axis < nb::len(shape); ++axis) {
-    array.add_axis(nb::cast<Offset>(shape[axis]), strides.is_none() ? 0 : nb::cast<Offset>(strides[axis]));
+    array.add_axis(nb::cast<Offset>(shape[axis]),
+                   strides.is_none() ? 0 : nb::cast<Offset>(strides[axis]));
   }
   if (strides.is_none()) array.strides = dense_strides(array.shape, detail::size_of(*dtype));
-  if (nb::object const stream = get("stream"); !stream.is_none()) imported.stream = as_pointer<CUstream_st>(stream);
+  if (nb::object const stream = get("stream"); !stream.is_none())
+    imported.stream = as_pointer<CUstream_st>(stream);
   imported.owner = nb::borrow(object);
   imported.home = cuda::Home{cuda::Home::any_device};
 }
@@ -148,7 +165,8 @@ void read(nb::handle object, Argument const& argument, Imported& imported) {
     case Protocol::numpy: return read_with_numpy(object, argument, imported);
     case Protocol::exchange_api: return read_exchange_api(object, argument, imported);
     case Protocol::dlpack: return read_dlpack(object, argument, imported);
-    case Protocol::cuda_array_interface: return read_cuda_array_interface(object, argument, imported);
+    case Protocol::cuda_array_interface:
+      return read_cuda_array_interface(object, argument, imported);
   }
 }
 
@@ -175,7 +193,8 @@ void import_array(nb::handle object, Argument const& argument, Imported& importe
   cuda::api();  // says why, if there is no GPU to be had
   if (!is_empty) {
     imported.home = cuda::home_of(array.data, /*pinned_counts=*/true);
-    if (!imported.home) refuse(argument, "claims to be on a GPU, but CUDA does not know its address");
+    if (!imported.home)
+      refuse(argument, "claims to be on a GPU, but CUDA does not know its address");
   }
   if (library.current_stream && library.protocol == Protocol::dlpack) {
     imported.stream = as_pointer<CUstream_st>(library.current_stream(imported.home->device));

@@ -16,7 +16,7 @@ struct Imported {
   nb::object owner;  ///< keeps the memory valid
 
   std::optional<cuda::Home> home;  ///< nothing for host memory
-  cuda::Stream stream = nullptr;   ///< on which the array is ready, and its library will use it next
+  cuda::Stream stream = nullptr;  ///< on which the array is ready, and its library will use it next
 };
 
 /// Names an argument in error messages.
@@ -25,7 +25,8 @@ struct Argument {
   std::string_view name;
   bool written = false;
 
-  /// The stream that the caller asked for. A producer that hides its own is asked to order this one.
+  /// The stream that the caller asked for. A producer that hides its own is asked to order this
+  /// one.
   cuda::Stream stream = nullptr;
 };
 

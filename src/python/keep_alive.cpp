@@ -45,7 +45,8 @@ void keep_alive(nanobind::object object, cuda::Stream stream) {
   release_finished(nullptr);  // in case the main thread is blocked while others work
   nanobind::handle const held = object.release();
   nanobind::gil_scoped_release const no_gil;
-  cuda::check(cuda::api().cuLaunchHostFunc(stream, on_finish, held.ptr()), "add a callback to a stream");
+  cuda::check(cuda::api().cuLaunchHostFunc(stream, on_finish, held.ptr()),
+              "add a callback to a stream");
 }
 
 void stop_releasing() {

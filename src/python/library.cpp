@@ -11,8 +11,10 @@ DLPackExchangeAPI const* find_exchange_api(nb::handle type) {
   constexpr char const* name = "dlpack_exchange_api";
   nb::object const capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
   if (PyCapsule_IsValid(capsule.ptr(), name) == 0) return nullptr;
-  auto const* header = static_cast<DLPackExchangeAPIHeader const*>(PyCapsule_GetPointer(capsule.ptr(), name));
-  while (header != nullptr && header->version.major != DLPACK_MAJOR_VERSION) header = header->prev_api;
+  auto const* header =
+      static_cast<DLPackExchangeAPIHeader const*>(PyCapsule_GetPointer(capsule.ptr(), name));
+  while (header != nullptr && header->version.major != DLPACK_MAJOR_VERSION)
+    header = header->prev_api;
   return reinterpret_cast<DLPackExchangeAPI const*>(header);
 }
 

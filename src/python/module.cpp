@@ -49,25 +49,38 @@ void bind_operations(nb::module_& module) {
 void bind_environment(nb::module_& module) {
   module.attr("VERSION") = SHOAL_VERSION;
   module.def("instruction_set", [] { return cpu::name_of(cpu::instruction_set()); });
-  module.def("driver_version", [] {
-    int version = 0;
-    cuda::check(cuda::api().cuDriverGetVersion(&version), "query the driver");
-    return std::tuple{version / 1000, version % 1000 / 10};
-  }, NoGil());
-  module.def("devices", [] {
-    std::vector<std::tuple<std::string, int, std::size_t>> found;
-    for (cuda::Device const& device : cuda::devices()) {
-      found.emplace_back(device.name, device.architecture, device.memory_bytes);
-    }
-    return found;
-  }, NoGil());
-  module.def("nvrtc_version", [] {
-    cuda::NvrtcVersion const& version = cuda::nvrtc_version();
-    return std::tuple{version.major, version.minor, std::filesystem::path(version.path)};
-  }, NoGil());
-  module.def("override_tuning", [](std::optional<std::tuple<int, int, int>> const& numbers) {
-    cuda::override_tuning(numbers ? std::optional(std::make_from_tuple<cuda::Tuning>(*numbers)) : std::nullopt);
-  }, "tuning"_a.none());
+  module.def(
+      "driver_version",
+      [] {
+        int version = 0;
+        cuda::check(cuda::api().cuDriverGetVersion(&version), "query the driver");
+        return std::tuple{version / 1000, version % 1000 / 10};
+      },
+      NoGil());
+  module.def(
+      "devices",
+      [] {
+        std::vector<std::tuple<std::string, int, std::size_t>> found;
+        for (cuda::Device const& device : cuda::devices()) {
+          found.emplace_back(device.name, device.architecture, device.memory_bytes);
+        }
+        return found;
+      },
+      NoGil());
+  module.def(
+      "nvrtc_version",
+      [] {
+        cuda::NvrtcVersion const& version = cuda::nvrtc_version();
+        return std::tuple{version.major, version.minor, std::filesystem::path(version.path)};
+      },
+      NoGil());
+  module.def(
+      "override_tuning",
+      [](std::optional<std::tuple<int, int, int>> const& numbers) {
+        cuda::override_tuning(numbers ? std::optional(std::make_from_tuple<cuda::Tuning>(*numbers))
+                                      : std::nullopt);
+      },
+      "tuning"_a.none());
 }
 
 void bind_cache(nb::module_& module) {
@@ -75,7 +88,8 @@ void bind_cache(nb::module_& module) {
     cuda::DiskCache const cache = cuda::DiskCache::of_user();
     std::vector<std::uintmax_t> sizes;
     for (auto const& entry : cache.entries()) sizes.push_back(entry.bytes);
-    return std::tuple{cache.directory().empty() ? std::nullopt : std::optional(cache.directory()), sizes, cache.limit()};
+    return std::tuple{cache.directory().empty() ? std::nullopt : std::optional(cache.directory()),
+                      sizes, cache.limit()};
   });
   module.def("clear_cache", [] { cuda::DiskCache::of_user().clear(); });
 }

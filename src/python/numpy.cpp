@@ -10,7 +10,7 @@ namespace shoal::python {
 namespace {
 
 constexpr std::array<int, detail::dtype_facts.size()> type_numbers{
-    NPY_BOOL,   NPY_INT8,   NPY_INT16,   NPY_INT32,   NPY_INT64,     NPY_UINT8,      NPY_UINT16,
+    NPY_BOOL,   NPY_INT8,   NPY_INT16,   NPY_INT32,   NPY_INT64,     NPY_UINT8,     NPY_UINT16,
     NPY_UINT32, NPY_UINT64, NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128};
 
 PyArray_Descr* new_descriptor(DType dtype) {
@@ -59,23 +59,29 @@ std::optional<nb::object> view_with_numpy(nb::handle object, bool written, detai
   return owner;
 }
 
-std::string numpy_dtype_name(nb::handle object) { 
+std::string numpy_dtype_name(nb::handle object) {
   nb::object const dtype = as_array(object).attr("dtype");
-  return nb::str(nb::handle(dtype)).c_str(); }
+  return nb::str(nb::handle(dtype)).c_str();
+}
 
 nb::object new_numpy_array(detail::Array& array) {
   std::array<npy_intp, detail::max_rank> shape;
   std::array<npy_intp, detail::max_rank> strides;
   std::ranges::copy(array.shape, shape.begin());
   std::ranges::copy(array.strides, strides.begin());
-  nb::object result = own(PyArray_NewFromDescr(&PyArray_Type, new_descriptor(array.dtype), array.ndim(),
-                                               shape.data(), strides.data(), nullptr, 0, nullptr));
+  nb::object result =
+      own(PyArray_NewFromDescr(&PyArray_Type, new_descriptor(array.dtype), array.ndim(),
+                               shape.data(), strides.data(), nullptr, 0, nullptr));
   array.data = PyArray_BYTES(fields(result));
   return result;
 }
 
-nb::object as_numpy_result(nb::object array) { return own(PyArray_Return(fields(array.release()))); }
+nb::object as_numpy_result(nb::object array) {
+  return own(PyArray_Return(fields(array.release())));
+}
 
-nb::object numpy_dtype(DType dtype) { return own(reinterpret_cast<PyObject*>(new_descriptor(dtype))); }
+nb::object numpy_dtype(DType dtype) {
+  return own(reinterpret_cast<PyObject*>(new_descriptor(dtype)));
+}
 
 }  // namespace shoal::python

@@ -51,7 +51,8 @@ class ScaledProduct {
     Real const m = select(low, modulus() * 2, modulus());
     Real const z = Divisor<Real>(m + 1)(m - 1);
     Real series{};
-    each_reversed(terms, [&](int k) { series = series * (z * z) + constant<Real>(2.0 / (2 * k + 1)); });
+    each_reversed(terms,
+                  [&](int k) { series = series * (z * z) + constant<Real>(2.0 / (2 * k + 1)); });
     Real const exponent = Traits<T>::from_integer(select(low, exponent_ - 1, exponent_));
     Real const minus_infinity = constant<Real>(bit_cast<float>(0xff800000U));
     return select(m == 0, minus_infinity, exponent * constant<Real>(ln2) + z * series);

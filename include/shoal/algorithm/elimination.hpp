@@ -12,13 +12,12 @@ template <class A, class Order, class Steps, class OnPivot>
 SHOAL_FN void eliminate(A& a, Order& order, int first, Steps steps, OnPivot const& on_pivot) {
   each(steps, [&](int j) {
     int const k = first + j;
-    auto const came_from = order.choose_pivot(a, k, j);
-    auto const pivot_row = share_row(a, order.positions(), k);
-    on_pivot(k, pivot_row[j], came_from != k);
-    Divisor<typename A::Value, A::in_registers> const by_pivot(pivot_row[j]);
+    auto const pivot = order.choose_pivot(a, k, j);
+    on_pivot(k, pivot.row[j], pivot.came_from != k);
+    Divisor<typename A::Value, A::in_registers> const by_pivot(pivot.row[j]);
     order.each_below(a, k, [&](int r) {
       a(r, j) = by_pivot(a(r, j));
-      subtract_row(a, r, a(r, j), pivot_row, j + 1);
+      subtract_row(a, r, a(r, j), pivot.row, j + 1);
     });
   });
 }

@@ -11,12 +11,11 @@
 namespace shoal::core {
 
 /// Step k. It drops the eliminated column off the left and appends a column of the inverse, so the
-/// pivot is always in column 0, and a team can run the same instructions for every step. The pivot
+/// pivot is always in column 0, and a team can run the same instructions for every panel. The pivot
 /// row is left for the caller to multiply by its entry in `row_scale`.
 template <class A, class Order, class Column, class T>
 SHOAL_FN void exchange(A& a, Order& order, int k, Column& row_scale, Status<T>& status) {
-  order.choose_pivot(a, k, 0);
-  auto const pivot_row = share_row(a, order.positions(), k);
+  auto const pivot_row = order.choose_pivot(a, k, 0).row;
   status.check_pivot(pivot_row[0], k);
   Divisor<T> const by_pivot(pivot_row[0]);
   each(a.own_rows(), [&](int r) {
@@ -39,7 +38,7 @@ SHOAL_FN void exchange_panel(A& a, Order& order, int k, Column& row_scale, Statu
   each_entry(left, [&](int r, int j) {
     weights(r, j) = select(order.positions()[r] == k + j, constant<T>(1), T{}) - left(r, j);
   });
-  subtract_panel<Size, Size>(a, weights, share_panel<Size, Size>(a, order.positions(), k));
+  subtract_panel<Size>(a, weights, share_panel<Size>(a, order.positions(), k, Size), Size);
   set_columns(a, a.cols() - Size, left);
 }
 
@@ -59,7 +58,7 @@ SHOAL_FN auto invert_by_gauss_jordan(A& a, X const& x) {
     each(n / size, [&](int i) { exchange_panel<size>(a, order, i * size, row_scale, status); });
     if constexpr (n % size > 0) exchange_panel<n % size>(a, order, n - n % size, row_scale, status);
   } else {
-    order.each_step(a.cols(), [&](int k) { exchange(a, order, k, row_scale, status); });
+    each(a.cols(), [&](int k) { exchange(a, order, k, row_scale, status); });
   }
 
   each_entry(a, [&](int r, int j) { a(r, j) = a(r, j) * row_scale(r, 0); });

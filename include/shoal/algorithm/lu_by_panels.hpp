@@ -8,27 +8,34 @@ namespace shoal::core {
 
 /// Eliminates within a few columns, then updates all the others from the pivot rows as they were
 /// before. Those rows are L₁₁ U₁₂, so the update L₂₁ U₁₂ is their product with L₂₁ L₁₁⁻¹.
-template <int First = 0, class A, class Order, class OnPivot>
-SHOAL_FN void eliminate_by_panels(A& a, Order& order, OnPivot const& on_pivot) {
-  using T = typename A::Value;
-  constexpr int steps = decltype(least(a.rows(), a.cols()))::value;
-  constexpr int size = least(panel_size, steps - First);
-  auto panel = get_columns<size>(a, First);
-  eliminate(panel, order, First, panel.cols(), on_pivot);
-  set_columns(a, First, panel);
-  if constexpr (First + size < decltype(a.cols())::value) {
-    auto const pivot_rows = share_panel<size, First>(a, order.positions(), First);
-    each(panel.own_rows(), [&](int r) {
-      each_reversed(panel.cols(), [&](int j) {
-        panel(r, j) = select(order.positions()[r] > First + j, panel(r, j), T{});
-        each(j + 1, panel.cols(), [&](int i) {
-          panel(r, j) = minus_product(panel(r, j), panel(r, i), pivot_rows(i, First + j));
-        });
+template <int Size, class A, class Order, class OnPivot>
+SHOAL_FN void eliminate_panel(A& a, Order& order, int k, OnPivot const& on_pivot) {
+  auto panel = get_columns<Size>(a, k);
+  eliminate(panel, order, k, panel.cols(), on_pivot);
+  set_columns(a, k, panel);
+  if (k + Size == a.cols()) return;
+
+  auto const pivot_rows = share_panel<Size>(a, order.positions(), k, k);
+  each(panel.own_rows(), [&](int r) {
+    each_reversed(panel.cols(), [&](int j) {
+      panel(r, j) = select(order.positions()[r] > k + j, panel(r, j), typename A::Value{});
+      each(j + 1, panel.cols(), [&](int i) {
+        panel(r, j) = minus_product(panel(r, j), panel(r, i), pivot_rows(i, k + j));
       });
     });
-    subtract_panel<First + size>(a, panel, pivot_rows);
+  });
+  subtract_panel(a, panel, pivot_rows, k + Size);
+}
+
+template <class A, class Order, class OnPivot>
+SHOAL_FN void eliminate_by_panels(A& a, Order& order, OnPivot const& on_pivot) {
+  constexpr int steps = decltype(order.swaps.rows())::value;
+  constexpr int left_over = steps % panel_size;
+  if constexpr (steps >= panel_size) {
+    each(Fixed<steps / panel_size>{},
+         [&](int i) { eliminate_panel<panel_size>(a, order, i * panel_size, on_pivot); });
   }
-  if constexpr (First + size < steps) eliminate_by_panels<First + size>(a, order, on_pivot);
+  if constexpr (left_over > 0) eliminate_panel<left_over>(a, order, steps - left_over, on_pivot);
 }
 
 }  // namespace shoal::core

@@ -8,7 +8,8 @@
 
 namespace shoal::core {
 
-/// Does to `target` what eliminating the panel that starts at column k did to the rows of `factors`.
+/// Does to `target` what eliminating the panel that starts at column k did to the rows of
+/// `factors`.
 template <class A, class Order>
 SHOAL_OUTLINE void apply_panel(A const& factors, Order const& order, int k, A const& target) {
   A const lu = factors;
@@ -37,7 +38,8 @@ SHOAL_OUTLINE void eliminate_by_tiles(A const& matrix, Order& order) {
     with_fixed<panel_size>(steps - k, [&](auto size) {
       auto panel = a.block(0, k, a.rows(), size);
       eliminate(panel, own_order, k, size, [](int /*k*/, auto /*pivot*/, auto /*swapped*/) {});
-      if (k + size < a.cols()) apply_panel(matrix, order, k, a.block(0, k + size, a.rows(), a.cols() - k - size));
+      if (k + size < a.cols())
+        apply_panel(matrix, order, k, a.block(0, k + size, a.rows(), a.cols() - k - size));
     });
   }
 }

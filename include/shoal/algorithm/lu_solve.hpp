@@ -50,7 +50,8 @@ SHOAL_FN auto check_factors(A const& lu, Order const& order) {
   status.require_finite(taint_of(lu));
   auto diagonal = make_column<T>(lu);
   each(lu.own_rows(), [&](int r) { diagonal(r, 0) = order.diagonal_entry(lu, r); });
-  each(lu.cols(), [&](int k) { status.check_pivot(share_row(diagonal, order.positions(), k)[0], k); });
+  each(lu.cols(),
+       [&](int k) { status.check_pivot(share_row(diagonal, order.positions(), k)[0], k); });
   return status;
 }
 

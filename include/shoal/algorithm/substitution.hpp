@@ -23,13 +23,13 @@ SHOAL_FN auto diagonal_divisors(A const& t, Order const& order) {
 
 /// Solves for one unknown at a time, and takes it out of the remaining equations.
 template <Triangle Part, class A, class Diagonal, class Order, class X>
-SHOAL_FN void substitute_by_columns(A const& t, Diagonal const& diagonal, Order const& order, X& x) {
+SHOAL_FN void substitute_by_columns(A const& t, Diagonal const& diagonal, Order const& order,
+                                    X& x) {
   each(t.cols(), [&](int step) {
     int const k = Part == Triangle::lower ? step : t.cols() - 1 - step;
     if constexpr (!is_same<Diagonal, UnitDiagonal>) {
-      order.each_at(x, k, [&](int r) {
-        each(x.cols(), [&](int j) { x(r, j) = diagonal(r, 0)(x(r, j)); });
-      });
+      order.each_at(
+          x, k, [&](int r) { each(x.cols(), [&](int j) { x(r, j) = diagonal(r, 0)(x(r, j)); }); });
     }
     auto const unknown = share_row(x, order.positions(), k);
     auto const remove = [&](int r) { subtract_row(x, r, t(r, k), unknown); };
@@ -43,8 +43,8 @@ SHOAL_FN void substitute_by_columns(A const& t, Diagonal const& diagonal, Order 
 
 /// Solves for a tile of unknowns at a time, after one product has taken out all the known ones.
 template <Triangle Part, class A, class Diagonal, class Order>
-SHOAL_OUTLINE void substitute_by_tiles(A const& triangle, Diagonal const& diagonal, Order const& order,
-                                       A const& unknowns) {
+SHOAL_OUTLINE void substitute_by_tiles(A const& triangle, Diagonal const& diagonal,
+                                       Order const& order, A const& unknowns) {
   A const t = triangle;
   A const x = unknowns;
   int const n = t.cols();
@@ -54,7 +54,8 @@ SHOAL_OUTLINE void substitute_by_tiles(A const& triangle, Diagonal const& diagon
       int const first_known = Part == Triangle::lower ? 0 : n - known;
       each_strip<tile_width<typename A::Value>, 1>(x.cols(), [&](int col, auto width) {
         auto tile = get_tile(x, first, col, size, width);
-        subtract_product(tile, t.block(first, first_known, size, known), x.block(first_known, col, known, width));
+        subtract_product(tile, t.block(first, first_known, size, known),
+                         x.block(first_known, col, known, width));
         auto const corner = t.block(first, first, size, size);
         if constexpr (is_same<Diagonal, UnitDiagonal>) {
           substitute_by_columns<Part>(corner, diagonal, order, tile);

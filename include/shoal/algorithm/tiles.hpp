@@ -29,7 +29,8 @@ SHOAL_FN void set_tile(A const& a, int row, int col, Tile const& tile) {
 template <class Tile, class A, class B>
 SHOAL_FN void subtract_product(Tile& tile, A const& a, B const& b) {
   each(a.cols(), [&](int k) {
-    each_entry(tile, [&](int i, int j) { tile(i, j) = minus_product(tile(i, j), a(i, k), b(k, j)); });
+    each_entry(tile,
+               [&](int i, int j) { tile(i, j) = minus_product(tile(i, j), a(i, k), b(k, j)); });
   });
 }
 

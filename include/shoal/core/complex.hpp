@@ -16,7 +16,9 @@ struct alignas(sizeof(Real) <= 8 ? 2 * sizeof(Real) : alignof(Real)) Complex {
   SHOAL_FN friend Complex operator+(Complex z, Complex w) {
     return Complex(z.re + w.re, z.im + w.im);
   }
-  SHOAL_FN friend Complex operator-(Complex z, Complex w) { return Complex(z.re - w.re, z.im - w.im); }
+  SHOAL_FN friend Complex operator-(Complex z, Complex w) {
+    return Complex(z.re - w.re, z.im - w.im);
+  }
   SHOAL_FN friend Complex operator*(Complex z, Real x) { return Complex(z.re * x, z.im * x); }
   SHOAL_FN friend Complex operator*(Complex z, Complex w) {
     return Complex(z.re * w.re - z.im * w.im, z.re * w.im + z.im * w.re);

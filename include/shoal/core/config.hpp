@@ -4,6 +4,7 @@
 
 #ifdef __CUDACC__
 #define SHOAL_FN __host__ __device__ __forceinline__
+#define SHOAL_DEVICE_FN __device__ __forceinline__
 #define SHOAL_OUTLINE __host__ __device__ __noinline__
 #elif defined(__clang__)
 #define SHOAL_FN inline __attribute__((always_inline))

@@ -19,7 +19,8 @@ class ScaledDivisor {
     scale_ = Split<T>(d).scale;
     if constexpr (is_complex<T>) {
       fraction_ = d * scale_;
-      reciprocal_ = conj(fraction_) * Traits<T>::reciprocal(squared_modulus(fraction_) + constant<RealOf<T>>(tiny));
+      reciprocal_ = conj(fraction_) *
+                    Traits<T>::reciprocal(squared_modulus(fraction_) + constant<RealOf<T>>(tiny));
     } else {
       fraction_ = d * scale_ + constant<T>(tiny);
       reciprocal_ = Traits<T>::rough_reciprocal(fraction_);

@@ -24,7 +24,8 @@ struct Split {
     constexpr int shift = Traits<T>::mantissa_bits - dropped;
     Word const unit = index<T>(1) << shift;
     Word const highest = unit * (2 * bias - 2);  // whose scale is the least normal number
-    Word field = static_cast<Word>(bit_cast<Bits>(largest_part(x)) >> dropped) & (unit * (2 * bias + 1));
+    Word field =
+        static_cast<Word>(bit_cast<Bits>(largest_part(x)) >> dropped) & (unit * (2 * bias + 1));
     field = select(field < highest, field, highest);
     scale = bit_cast<Real>(static_cast<Bits>(highest + unit - field) << dropped);
     fraction = x * scale;
@@ -38,7 +39,8 @@ SHOAL_FN T times_power_of_two(T x, IndexOf<T> exponent) {
   using Index = IndexOf<T>;
   constexpr int bias = Traits<T>::bias;
   auto const power = [](Index e) {
-    return bit_cast<RealOf<T>>(static_cast<typename Traits<T>::Bits>(e + bias) << Traits<T>::mantissa_bits);
+    return bit_cast<RealOf<T>>(static_cast<typename Traits<T>::Bits>(e + bias)
+                               << Traits<T>::mantissa_bits);
   };
   Index const limit = index<T>(2 * (bias - 1));
   exponent = select(exponent > limit, limit, select(exponent < -limit, -limit, exponent));

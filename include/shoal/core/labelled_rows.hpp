@@ -27,9 +27,8 @@ class LabelledRows {
   template <class A>
   SHOAL_FN LabelledRows(A const& a, Swaps const& swaps)
       : swaps(swaps), labels_(make_column<int>(a)) {
-    each(a.own_rows(), [&](int r) {
-      labels_(r, 0) = a.team().row(r) < a.rows() ? a.team().row(r) : spare;
-    });
+    each(a.own_rows(),
+         [&](int r) { labels_(r, 0) = a.team().row(r) < a.rows() ? a.team().row(r) : spare; });
   }
 
   SHOAL_FN void replay_swaps() {
@@ -37,32 +36,41 @@ class LabelledRows {
   }
 
   template <class A>
-  SHOAL_FN int choose_pivot(A& a, int k, int column) {
-    int const p = find_pivot(a, k, column);
+  SHOAL_FN auto choose_pivot(A const& a, int k, int column) {
+    using T = typename A::Value;
+    T* const row = a.team().workspace->template next_row_buffer<T>();
+    int p = spare;
+    bool certain = false;
+    if constexpr (A::in_registers) certain = guess_pivot(a, k, column, row, p);
+    if (!SHOAL_LIKELY(certain)) {
+      p = find_pivot(a, k, column);
+      publish_row(a, [&](int r) { return (*this)[r] == p; }, column, row);
+      a.team().sync();
+    }
     each(swaps.own_rows(), [&](int r) { swaps(r, 0) = a.team().row(r) == k ? p : swaps(r, 0); });
     relabel(k, p);
-    return p;
-  }
-
-  /// No register is indexed by a row's position, so this loop need not be unrolled.
-  template <class Body>
-  SHOAL_FN void each_step(int steps, Body const& body) const {
-    each(steps, body);
+    return Pivot<T const*, int>{row, p};
   }
 
   template <class A, class Body>
   SHOAL_FN void each_below(A const& a, int k, Body const& body) const {
-    each(a.own_rows(), [&](int r) { if ((*this)[r] > k) body(r); });
+    each(a.own_rows(), [&](int r) {
+      if ((*this)[r] > k) body(r);
+    });
   }
 
   template <class A, class Body>
   SHOAL_FN void each_above(A const& a, int k, Body const& body) const {
-    each(a.own_rows(), [&](int r) { if ((*this)[r] < k) body(r); });
+    each(a.own_rows(), [&](int r) {
+      if ((*this)[r] < k) body(r);
+    });
   }
 
   template <class A, class Body>
   SHOAL_FN void each_at(A const& a, int k, Body const& body) const {
-    each(a.own_rows(), [&](int r) { if ((*this)[r] == k) body(r); });
+    each(a.own_rows(), [&](int r) {
+      if ((*this)[r] == k) body(r);
+    });
   }
 
   template <class A>
@@ -113,26 +121,34 @@ class LabelledRows {
     }
   }
 
+  /// Finds the pivot by one reduction, over keys that hold the sizes' leading bits and then the
+  /// position, and publishes its row. Returns false if two rows were too close to tell apart.
+  template <class A>
+  SHOAL_FN bool guess_pivot(A const& a, int k, int column, typename A::Value* row, int& p) const {
+    constexpr unsigned position_bits = low_mask(decltype(a.rows())::value);
+    constexpr unsigned candidate = 1U << 31U;
+    unsigned keys[decltype(a.own_rows())::value];
+    unsigned best = 0;
+    each(a.own_rows(), [&](int r) {
+      auto const size = size_of(a(r, column));
+      auto const leading = static_cast<unsigned>(size >> (8 * sizeof size - 32));
+      keys[r] = (*this)[r] > k - 1 ? (leading | candidate | position_bits) - (*this)[r] : 0;
+      best = keys[r] > best ? keys[r] : best;
+    });
+    best = a.team().max(best);
+    publish_row(a, [&](int r) { return keys[r] == best; }, column, row);
+    p = static_cast<int>(~best & position_bits);
+
+    unsigned margin = ~0U;  // over the runner-up, less one; the winner's own wraps around
+    each(a.own_rows(),
+         [&](int r) { margin = best + ~keys[r] < margin ? best + ~keys[r] : margin; });
+    return !a.team().sync_any(margin < position_bits);
+  }
+
   /// The first row from position k on that has the largest entry in `column`, as in LAPACK.
   template <class A>
   SHOAL_FN int find_pivot(A const& a, int k, int column) const {
     using Size = decltype(size_of(a(0, 0)));
-    if constexpr (A::in_registers) {
-      // One reduction nearly always does: its keys are the sizes' leading bits over the position.
-      constexpr unsigned position_bits = low_mask(decltype(a.rows())::value);
-      unsigned keys[decltype(a.own_rows())::value];
-      unsigned best = 0;
-      each(a.own_rows(), [&](int r) {
-        auto const leading = static_cast<unsigned>(size_of(a(r, column)) >> (8 * sizeof(Size) - 32));
-        unsigned const key = (leading | position_bits) - (*this)[r];
-        keys[r] = (*this)[r] > k - 1 ? key : 0;
-        best = keys[r] > best ? keys[r] : best;
-      });
-      best = a.team().max(best);
-      unsigned margin = ~0U;  // over the runner-up, less one; the winner's own wraps around
-      each(a.own_rows(), [&](int r) { margin = best + ~keys[r] < margin ? best + ~keys[r] : margin; });
-      if (SHOAL_LIKELY(!a.team().any_nearby(margin < position_bits))) return static_cast<int>(~best & position_bits);
-    }
     Size largest = 0;
     int position = spare;
     each(a.own_rows(), [&](int r) {

@@ -4,8 +4,7 @@
 //   swaps                      LAPACK's pivots, 0-based: step k swapped positions k and swaps(k, 0)
 //   replay_swaps()             adopts the order that `swaps` has been filled with
 //   choose_pivot(a, k, j)      brings the row with the largest entry in column j, from position k
-//                              on, to position k, and returns its former position
-//   each_step(n, body)         a loop over positions, unrolled only if the team needs it to be
+//                              on, to position k, and shares it from column j on as a `Pivot`
 //   each_below(a, k, body)     calls body(r) for the own rows after position k; likewise
 //                              each_above and each_at
 //   diagonal_entry(a, r)       the entry of an own row in the column of its position

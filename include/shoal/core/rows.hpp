@@ -25,6 +25,16 @@ struct RowCopy {
   SHOAL_FN T operator[](int j) const { return entries[j]; }
 };
 
+/// Copies the own rows that `chosen(r)` picks, from column `first` on, to `buffer`.
+template <class A, class Chosen>
+SHOAL_FN void publish_row(A const& a, Chosen const& chosen, int first, typename A::Value* buffer) {
+  // Whole 16-byte pieces need fewer instructions than a ragged start.
+  int const start = first - first % ceil_div<int>(16, sizeof *buffer);
+  each(a.own_rows(), [&](int r) {
+    if (chosen(r)) each(start, a.cols(), [&](int j) { buffer[j] = a(r, j); });
+  });
+}
+
 /// Row k of `a`, for every member to index by column. It stays valid until the call after next;
 /// for one thread's matrix of run-time width, until the row changes.
 template <class A, class RowMap>
@@ -32,9 +42,7 @@ SHOAL_FN auto share_row(A const& a, RowMap const& rows, int k) {
   using T = typename A::Value;
   if constexpr (!A::Team::solo) {
     T* const buffer = a.team().workspace->template next_row_buffer<T>();
-    each(a.own_rows(), [&](int r) {
-      if (row_of(a, rows, r) == k) each(a.cols(), [&](int j) { buffer[j] = a(r, j); });
-    });
+    publish_row(a, [&](int r) { return row_of(a, rows, r) == k; }, 0, buffer);
     a.team().sync();
     return static_cast<T const*>(buffer);
   } else if constexpr (is_fixed<decltype(a.cols())>) {
@@ -46,15 +54,24 @@ SHOAL_FN auto share_row(A const& a, RowMap const& rows, int k) {
   }
 }
 
+/// A pivot row, as `share_row` gives it, and the position that it came from.
+template <class Row, class Index>
+struct Pivot {
+  Row row;
+  Index came_from;
+};
+
 /// a(r, j - Shift) = a(r, j) - factor * row[j], for each j >= first.
 template <int Shift = 0, class A, class Row>
-SHOAL_FN void subtract_row(A& a, int r, typename A::Value factor, Row const& row, int first = Shift) {
+SHOAL_FN void subtract_row(A& a, int r, typename A::Value factor, Row const& row,
+                           int first = Shift) {
   if constexpr (!A::in_registers && !A::Team::solo) {
     // Loads that might alias a store wait for it, so make several before the first store.
     constexpr Fixed<8> group;
     for (; first + group <= a.cols(); first += group) {
       typename A::Value results[group];
-      each(group, [&](int j) { results[j] = minus_product(a(r, first + j), factor, row[first + j]); });
+      each(group,
+           [&](int j) { results[j] = minus_product(a(r, first + j), factor, row[first + j]); });
       each(group, [&](int j) { a(r, first + j - Shift) = results[j]; });
     }
   }

@@ -26,7 +26,9 @@ struct FloatTraits {
 
 #ifdef __CUDA_ARCH__
   SHOAL_FN static Float refine(Float x, Float r) { return r + r * (1 - x * r); }
-  SHOAL_FN static Float reciprocal(Float x) { return refine(x, Traits<Float>::rough_reciprocal(x)); }
+  SHOAL_FN static Float reciprocal(Float x) {
+    return refine(x, Traits<Float>::rough_reciprocal(x));
+  }
 #else
   SHOAL_FN static Float reciprocal(Float x) { return 1 / x; }
   SHOAL_FN static Float rough_reciprocal(Float x) { return 1 / x; }

@@ -56,7 +56,8 @@ class InMemory {
   SHOAL_FN T& operator()(int r, int j) const { return data_[(r * pitch_ + j) * Team::size]; }
 
   template <class Width>
-  SHOAL_FN InMemory<Team, T, Width> block(int first_row, int first_col, int rows, Width cols) const {
+  SHOAL_FN InMemory<Team, T, Width> block(int first_row, int first_col, int rows,
+                                          Width cols) const {
     static_assert(Team::solo);
     return {team_, rows, cols, pitch_, &(*this)(first_row, first_col)};
   }

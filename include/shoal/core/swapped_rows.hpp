@@ -35,7 +35,8 @@ SHOAL_FN void swap_rows(A& a, int k, Index p, int first) {
     for (int base = first; base < a.rows(); base += 64) {
       int const rows = a.rows() - base;
       bool const too_few_to_pick = rows <= 32 && Offset{rows} * a.cols() <= 32;
-      auto const named = too_few_to_pick ? (1ULL << rows) - 1 : rows_named(select(p == k, Index{} - 1, p), base);
+      auto const named =
+          too_few_to_pick ? (1ULL << rows) - 1 : rows_named(select(p == k, Index{} - 1, p), base);
       constexpr int widest = 8 * sizeof(Index) / sizeof(a(0, 0)) / (sizeof(Index) == 64 ? 1 : 2);
       each_strip<widest, widest / 2, 1>(a.cols(), [&](int j, auto width) {
         typename A::Value carried[width];
@@ -72,12 +73,8 @@ class SwappedRows {
     });
     swaps(k, 0) = p;
     swap_rows(a, k, p, k + 1);
-    return p;
-  }
-
-  template <class Extent, class Body>
-  SHOAL_FN void each_step(Extent steps, Body const& body) const {
-    each(steps, body);
+    auto const row = share_row(a, Natural{}, k);
+    return Pivot<decltype(row), decltype(p)>{row, p};
   }
 
   template <class A, class Body>

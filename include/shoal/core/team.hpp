@@ -62,8 +62,8 @@ struct OneThread {
   /// The largest of the members' values.
   SHOAL_FN unsigned max(unsigned value) const { return value; }
 
-  /// Whether `condition` holds for any member of this group, or of one that runs in step with it.
-  SHOAL_FN bool any_nearby(bool condition) const { return condition; }
+  /// `sync`, and whether `condition` holds for any member of this group or of one in step with it.
+  SHOAL_FN bool sync_any(bool condition) const { return condition; }
 };
 
 /// A cheap handle, which every matrix that the team holds carries.

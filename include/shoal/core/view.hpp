@@ -93,7 +93,8 @@ SHOAL_FN auto make_column_block(Team team, Source const& source) {
     int const blocks = ceil_div<int>(source.cols, column_block_width(Team::solo));
     return make_matrix<T>(team, source.rows, blocks > 0 ? ceil_div<int>(source.cols, blocks) : 0);
   } else if constexpr (is_fixed<decltype(source.cols)>) {
-    return make_matrix<T>(team, source.rows, least(source.cols, Fixed<column_block_width(false)>{}));
+    return make_matrix<T>(team, source.rows,
+                          least(source.cols, Fixed<column_block_width(false)>{}));
   } else {
     return make_matrix<T>(team, source.rows, Fixed<column_block_width(false)>{});
   }

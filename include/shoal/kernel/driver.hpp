@@ -9,7 +9,7 @@
 namespace shoal::kernel {
 
 template <class Team, class View>
-__device__ void fill_with_nan(Team team, View const& view) {
+SHOAL_DEVICE_FN void fill_with_nan(Team team, View const& view) {
   using T = typename View::Value;
   if constexpr (core::is_complex<T> || core::is_same<T, float> || core::is_same<T, double>) {
     core::RealOf<T> const nan = core::bit_cast<float>(0x7fc00000U);
@@ -23,7 +23,7 @@ __device__ void fill_with_nan(Team team, View const& view) {
 }
 
 template <class Plan>
-__device__ core::Workspace make_workspace(Launch<Plan::rank> const& launch) {
+SHOAL_DEVICE_FN core::Workspace make_workspace(Launch<Plan::rank> const& launch) {
   char* const shared = shared_memory + Plan::workspaces;
   if constexpr (Plan::in_registers) {
     int const team = threadIdx.x / Plan::team_size;
@@ -35,8 +35,8 @@ __device__ core::Workspace make_workspace(Launch<Plan::rank> const& launch) {
 }
 
 template <class Plan>
-__device__ void report(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& info,
-                       Offset index, int status) {
+SHOAL_DEVICE_FN void report(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& info,
+                            Offset index, int status) {
   if (info.data != nullptr) {
     *reinterpret_cast<int*>(info.data + offset_of(info, launch.shape, Plan::rank, index)) = status;
   }
@@ -48,8 +48,8 @@ __device__ void report(Launch<Plan::rank> const& launch, Operand<Plan::rank> con
 
 /// Does matrices [first, first + count), which are at most `Plan::matrices`.
 template <class Op, class Plan, class... Stages>
-__device__ void run_block(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& info,
-                          Offset first, int count, Stages const&... stages) {
+SHOAL_DEVICE_FN void run_block(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& info,
+                               Offset first, int count, Stages const&... stages) {
   if constexpr ((Stages::has_table || ...)) {
     (stages.fill_table(), ...);
     __syncthreads();
@@ -82,8 +82,8 @@ template <class Port, int Rank>
 using OperandFor = Operand<Rank>;
 
 template <class Op, class Plan, class... Ports>
-__device__ void run(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& info,
-                    OperandFor<Ports, Plan::rank> const&... operands) {
+SHOAL_DEVICE_FN void run(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& info,
+                         OperandFor<Ports, Plan::rank> const&... operands) {
   // Workspaces in global memory bound the number of blocks, so those blocks take several turns.
   Offset first = launch.first + Offset{blockIdx.x} * Plan::matrices;
   do {

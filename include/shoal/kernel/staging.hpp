@@ -17,23 +17,25 @@ struct alignas(Bytes) Piece {
 
 /// Copies to or from shared memory. Loads only start here: `finish_loads` waits for them.
 template <int Bytes, bool Store>
-__device__ void copy_piece(char* shared, char* global) {
+SHOAL_DEVICE_FN void copy_piece(char* shared, char* global) {
   auto* const near = reinterpret_cast<Piece<Bytes>*>(shared);
-  auto* const far = reinterpret_cast<Piece<Bytes>*>(__cvta_global_to_generic(reinterpret_cast<size_t>(global)));
+  auto* const far =
+      reinterpret_cast<Piece<Bytes>*>(__cvta_global_to_generic(reinterpret_cast<size_t>(global)));
   if constexpr (Store) {
     *far = *near;
   } else {
 #if __CUDA_ARCH__ >= 800
     // Through L1 (.ca): around it, padding in shared memory costs a tenth of the bandwidth.
     auto const address = static_cast<unsigned>(__cvta_generic_to_shared(near));
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global), "n"(Bytes));
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global),
+                 "n"(Bytes));
 #else
     *near = *far;
 #endif
   }
 }
 
-__device__ inline void finish_loads() {
+SHOAL_DEVICE_FN void finish_loads() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
@@ -51,18 +53,18 @@ class Stage {
   static constexpr bool is_output = Port::is_output;
   static constexpr bool has_table = Port::route == Route::by_matrix;
 
-  __device__ Stage(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& operand,
-                   Offset first, int count)
+  SHOAL_DEVICE_FN Stage(Launch<Plan::rank> const& launch, Operand<Plan::rank> const& operand,
+                        Offset first, int count)
       : launch_(launch), operand_(operand), first_(first), count_(count) {}
 
   /// Works out each matrix's address once, as that may take divisions.
-  __device__ void fill_table() const {
+  SHOAL_DEVICE_FN void fill_table() const {
     if constexpr (has_table) {
       for (int m = threadIdx.x; m < Port::slots; m += Plan::threads) table()[m] = locate(m);
     }
   }
 
-  __device__ void copy() const {
+  SHOAL_DEVICE_FN void copy() const {
     if constexpr (Port::route == Route::packed) {
       if (count_ == Plan::matrices) {
         copy_pieces();
@@ -77,13 +79,14 @@ class Stage {
   }
 
   /// The block's m-th matrix.
-  __device__ auto view(int m) const {
+  SHOAL_DEVICE_FN auto view(int m) const {
     using Rows = typename Port::Rows;
     using Cols = typename Port::Cols;
     if constexpr (Port::route == Route::direct) {
-      return core::View<T, Rows, Cols>{reinterpret_cast<T*>(locate(m)), core::as_extent<Rows>(operand_.rows),
-                                       core::as_extent<Cols>(operand_.cols), operand_.row_stride / size,
-                                       operand_.col_stride / size};
+      return core::View<T, Rows, Cols>{reinterpret_cast<T*>(locate(m)),
+                                       core::as_extent<Rows>(operand_.rows),
+                                       core::as_extent<Cols>(operand_.cols),
+                                       operand_.row_stride / size, operand_.col_stride / size};
     } else {
       constexpr int across = Port::line_pitch / size;
       using RowStride = core::Fixed<Port::lines_are_rows ? across : 1>;
@@ -94,7 +97,7 @@ class Stage {
 
  private:
   /// Past the end of the batch this gives the last matrix, so idle teams have something to work on.
-  __device__ char* locate(int m) const {
+  SHOAL_DEVICE_FN char* locate(int m) const {
     Offset const index = first_ + core::least(m, count_ - 1);
     if constexpr (Port::route == Route::packed) {
       return operand_.data + index * (Port::lines * Port::line_length * size);
@@ -103,22 +106,27 @@ class Stage {
     }
   }
 
-  __device__ static char** table() { return reinterpret_cast<char**>(shared_memory + Port::table); }
-  __device__ static char* slot(int m) { return shared_memory + Port::start + m * Port::matrix_pitch; }
+  SHOAL_DEVICE_FN static char** table() {
+    return reinterpret_cast<char**>(shared_memory + Port::table);
+  }
+  SHOAL_DEVICE_FN static char* slot(int m) {
+    return shared_memory + Port::start + m * Port::matrix_pitch;
+  }
 
   /// Teams leave room for too few warps to hide the wait for DRAM, so a block also has L2 fetch
   /// what a later block will load.
   template <int Bytes>
-  __device__ void transfer(char* shared, char* global) const {
+  SHOAL_DEVICE_FN void transfer(char* shared, char* global) const {
     copy_piece<Bytes, is_output>(shared, global);
     if constexpr (!is_output && Plan::look_ahead > 0 && Port::route != Route::broadcast) {
       if (first_ + Plan::look_ahead + Plan::matrices <= launch_.end) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(global + Plan::look_ahead * operand_.batch_strides[0]));
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(global + Plan::look_ahead *
+                                                                   operand_.batch_strides[0]));
       }
     }
   }
 
-  __device__ void copy_pieces() const {
+  SHOAL_DEVICE_FN void copy_pieces() const {
     constexpr unsigned line_bytes = Port::line_length * size;
     constexpr unsigned matrix_bytes = Port::lines * line_bytes;
     constexpr unsigned total = Plan::matrices * matrix_bytes;
@@ -136,12 +144,16 @@ class Stage {
     }
   }
 
-  __device__ Offset along() const { return Port::lines_are_rows ? operand_.col_stride : operand_.row_stride; }
-  __device__ Offset across() const { return Port::lines_are_rows ? operand_.row_stride : operand_.col_stride; }
+  SHOAL_DEVICE_FN Offset along() const {
+    return Port::lines_are_rows ? operand_.col_stride : operand_.row_stride;
+  }
+  SHOAL_DEVICE_FN Offset across() const {
+    return Port::lines_are_rows ? operand_.row_stride : operand_.col_stride;
+  }
 
   /// A thread keeps to one entry while it goes through the matrices.
   template <int Unroll>
-  __device__ void copy_by_matrix() const {
+  SHOAL_DEVICE_FN void copy_by_matrix() const {
     constexpr unsigned entries = Port::lines * Port::line_length;
     constexpr unsigned width = core::least(entries, Plan::threads);
     constexpr unsigned together = Plan::threads / width;
@@ -156,20 +168,21 @@ class Stage {
         int const m = round * together + threadIdx.x / width;
         if (m < (is_output ? count_ : Port::slots)) {
           transfer<size>(slot(m) + line * Port::line_pitch + place * size,
-                                    (has_table ? table()[m] : locate(m)) + offset);
+                         (has_table ? table()[m] : locate(m)) + offset);
         }
       }
     }
   }
 
   /// A thread keeps to one matrix, and to one place while it goes through the lines.
-  __device__ void copy_by_entry() const {
+  SHOAL_DEVICE_FN void copy_by_entry() const {
     static_assert(Plan::threads % Port::slots == 0);
     int const m = threadIdx.x % Port::slots;
     if (is_output && m >= count_) return;
     char* const matrix = locate(m);
     SHOAL_NO_UNROLL
-    for (int place = threadIdx.x / Port::slots; place < Port::line_length; place += Plan::threads / Port::slots) {
+    for (int place = threadIdx.x / Port::slots; place < Port::line_length;
+         place += Plan::threads / Port::slots) {
       char* global = matrix + place * along();
 #pragma unroll 16
       for (int line = 0; line < Port::lines; ++line, global += across()) {

@@ -14,11 +14,14 @@ template <int Size>
 struct Tile {
   static constexpr int size = Size;
 
-  __device__ int rank() const { return static_cast<int>(threadIdx.x % Size); }
-  __device__ void sync() const { __syncwarp(); }
-  __device__ bool any_nearby(bool condition) const { return __any_sync(whole_warp, condition); }
+  SHOAL_DEVICE_FN int rank() const { return static_cast<int>(threadIdx.x % Size); }
+  SHOAL_DEVICE_FN void sync() const { __syncwarp(); }
+  SHOAL_DEVICE_FN bool sync_any(bool condition) const {
+    sync();
+    return __any_sync(whole_warp, condition);
+  }
 
-  __device__ unsigned max(unsigned value) const {
+  SHOAL_DEVICE_FN unsigned max(unsigned value) const {
 #if __CUDA_ARCH__ >= 800
     if constexpr (Size == warp_size) {
       value = __reduce_max_sync(whole_warp, value);
@@ -39,11 +42,11 @@ template <int Size>
 struct Block {
   static constexpr int size = Size;
 
-  __device__ int rank() const { return static_cast<int>(threadIdx.x); }
-  __device__ void sync() const { __syncthreads(); }
-  __device__ bool any_nearby(bool condition) const { return __syncthreads_or(condition); }
+  SHOAL_DEVICE_FN int rank() const { return static_cast<int>(threadIdx.x); }
+  SHOAL_DEVICE_FN void sync() const { __syncthreads(); }
+  SHOAL_DEVICE_FN bool sync_any(bool condition) const { return __syncthreads_or(condition); }
 
-  __device__ unsigned max(unsigned value) const {
+  SHOAL_DEVICE_FN unsigned max(unsigned value) const {
     constexpr core::Fixed<Size / warp_size> warps;
     __shared__ unsigned of_warp[warps];
     value = Tile<warp_size>{}.max(value);
@@ -56,6 +59,7 @@ struct Block {
 };
 
 template <int Size>
-using Threads = core::Either<Size == 1, core::OneThread, core::Either<(Size <= warp_size), Tile<Size>, Block<Size>>>;
+using Threads = core::Either<Size == 1, core::OneThread,
+                             core::Either<(Size <= warp_size), Tile<Size>, Block<Size>>>;
 
 }  // namespace shoal::kernel

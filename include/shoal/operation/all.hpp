@@ -12,6 +12,7 @@ namespace shoal::op {
 template <class... Ops>
 struct Table {};
 
-using All = Table<Inv, Solve, Det, Slogdet, LuFactor, LuSolve<0>, LuSolve<1>, LuSolve<2>, CheckPivots>;
+using All =
+    Table<Inv, Solve, Det, Slogdet, LuFactor, LuSolve<0>, LuSolve<1>, LuSolve<2>, CheckPivots>;
 
 }  // namespace shoal::op

@@ -23,7 +23,8 @@ using core::load;
 struct Needs {
   int held = 1;     ///< matrices as large as the first operand, which take none if in registers
   int scratch = 0;  ///< calls of `make_scratch`
-  int columns = 8;  ///< calls of `make_column` and `make_row_order`; a column of divisors counts as three
+  int columns =
+      8;  ///< calls of `make_column` and `make_row_order`; a column of divisors counts as three
 };
 
 struct Defaults {
