@@ -81,10 +81,6 @@ class Timing:
     peers: dict[str, float] = field(default_factory=dict)
 
     @property
-    def best_peer(self) -> str | None:
-        return min(self.peers, key=self.peers.__getitem__, default=None)
-
-    @property
     def speedup(self) -> float:
         return min(self.peers.values(), default=math.nan) / self.shoal
 

@@ -23,7 +23,8 @@ REGISTER_CAPS = (64, 72, 80, 96, 128, 168)
 """The most registers with which each further warp fits on a quarter of a multiprocessor."""
 
 HEADER = """\
-// The fastest way to share a matrix among threads, as measured by bench/tune.py on one {gpu}.
+// The fastest way to share a matrix among threads, as bench/tune.py measured it on this GPU:
+// {gpu}.
 // A row serves the sizes after the row before it. Larger matrices are held in memory.
 #pragma once
 

@@ -61,9 +61,11 @@ class Library:
 
 @cache
 def _cupy(cupy: Any) -> Library:
+    ndarray, new = cupy.ndarray, cupy.ndarray.__new__  # as with NumPy's, __init__ does nothing
+
     def empty(_like: Any, shape: Shape, dtype: DType, strides: Shape | None) -> Any:
-        flat = cupy.ndarray(shape, dtype)
-        return flat if strides is None else cupy.ndarray(shape, dtype, flat.data, strides)
+        flat = new(ndarray, shape, dtype)
+        return flat if strides is None else new(ndarray, shape, dtype, flat.data, strides)
 
     get_stream = cupy.cuda.get_current_stream
     return Library(

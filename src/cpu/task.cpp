@@ -39,6 +39,16 @@ Arrangement arrangement_of(Operand const& operand, Offset step) {
   return step == 0 ? Arrangement::broadcast : Arrangement::scattered;
 }
 
+/// How many interleaved matrices come before the next whose entries start a whole vector. Vectors
+/// that straddled cache lines would fetch each twice, as so many streams evict one another.
+Offset matrices_to_alignment(Job const& job, Offset first, int lanes) {
+  Operand const& operand = job.operands[0];
+  Offset const size = detail::size_of(operand.dtype);
+  if (operand.batch_strides[job.rank - 1] != size) return 0;
+  auto const address = reinterpret_cast<std::uintptr_t>(locate(job, operand, first));
+  return static_cast<Offset>(-(address / size) % lanes);
+}
+
 /// Describes whole groups within the batch's last axis if `even`, and otherwise any one group.
 void describe(Stretch& stretch, int lanes, bool even) {
   Job const& job = *stretch.job;
@@ -67,12 +77,17 @@ void describe(Stretch& stretch, int lanes, bool even) {
 }  // namespace
 
 void run_range(Kernel kernel, Stretch& stretch, Offset begin, Offset end) {
-  Offset const innermost = stretch.job->shape[stretch.job->rank - 1];
+  Job const& job = *stretch.job;
+  Offset const innermost = job.shape[job.rank - 1];
   for (stretch.first = begin; stretch.first < end; stretch.first += stretch.count) {
     Offset const in_line = std::min(end - stretch.first, innermost - stretch.first % innermost);
-    bool const even = in_line >= kernel.lanes;
-    stretch.count = even ? in_line - in_line % kernel.lanes
-                         : std::min<Offset>(end - stretch.first, kernel.lanes);
+    Offset const lead = in_line > 64 * kernel.lanes ? matrices_to_alignment(job, stretch.first, kernel.lanes) : 0;
+    bool const even = in_line >= kernel.lanes && lead == 0;
+    if (even) {
+      stretch.count = in_line - in_line % kernel.lanes;
+    } else {
+      stretch.count = std::min<Offset>(end - stretch.first, lead > 0 ? lead : kernel.lanes);
+    }
     describe(stretch, kernel.lanes, even);
     kernel.run(stretch);
   }

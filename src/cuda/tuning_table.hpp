@@ -1,5 +1,6 @@
-// The fastest way to share a matrix among threads, as measured by bench/tune.py on one NVIDIA H100
-// 80GB HBM3. A row serves the sizes after the row before it. Larger matrices are held in memory.
+// The fastest way to share a matrix among threads, as bench/tune.py measured it on this GPU:
+// NVIDIA H100 80GB HBM3.
+// A row serves the sizes after the row before it. Larger matrices are held in memory.
 #pragma once
 
 #include "cuda/tuning.hpp"

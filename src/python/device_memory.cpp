@@ -91,7 +91,7 @@ void bind_device_memory(nb::module_& module) {
       .def_prop_ro("address", &Allocation::address)
       .def_prop_ro("device", &Allocation::device);
   module.def("upload", upload);
-  module.def("download", download, "address"_a, "device"_a, "bytes"_a.noconvert());
+  module.def("download", download, "address"_a, "device"_a, "data"_a.noconvert());
   module.def("order_after_default", order_after_default);
   module.def("locate", locate);
   module.def("export_capsule", export_capsule);

@@ -1,0 +1,66 @@
+"""Times cells on one CPU thread, from Python, with the allocation of the results."""
+
+import re
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import scipy.linalg
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+import shoal
+from bench import cells
+from bench.cells import Cell, Timing
+from shoal import _core
+
+INPUT_BYTES = 4 * 2**20
+
+
+def nanoseconds(run: Callable[[], object], repeats: int) -> float:
+    """Return the median time of `run`, after one call to warm up."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter_ns()
+        run()
+        times.append(time.perf_counter_ns() - start)
+    return statistics.median(times[1:])
+
+
+def _measure(cell: Cell) -> Timing:
+    batch = cell.batch(INPUT_BYTES)
+    real = np.finfo(cell.dtype).dtype
+    noise = np.random.default_rng(0).standard_normal(6 * INPUT_BYTES // real.itemsize).astype(real)
+    inputs = cell.inputs(noise, np, batch)
+    cells.check(cell, inputs, np.asarray)
+
+    source = noise.view(np.uint8)[: cell.bytes_moved * batch // 2]
+    copy = partial(np.copyto, np.empty_like(source), source)
+    timing = Timing(
+        cell, nanoseconds(partial(cell.run, inputs), 21) / batch, nanoseconds(copy, 21) / batch
+    )
+    if cell.layout == "contiguous":
+        name, module = (
+            ("SciPy", scipy.linalg) if cell.operation == "lu_factor" else ("NumPy", np.linalg)
+        )
+        sample = [
+            x[: batch if name == "NumPy" else 2000] for x in inputs
+        ]  # SciPy may loop in Python
+        timing.peers[name] = nanoseconds(
+            partial(getattr(module, cell.operation), *sample), 3
+        ) / len(sample[0])
+    return timing
+
+
+def measure(chosen: Sequence[Cell]) -> list[Timing]:
+    shoal.set_num_threads(1)
+    with threadpool_limits(1), np.errstate(over="ignore"):
+        return [_measure(cell) for cell in tqdm(chosen, "timing", disable=None)]
+
+
+def describe() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{model[1] if model else 'CPU'}, one thread, {_core.instruction_set()}"
