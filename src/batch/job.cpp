@@ -60,7 +60,7 @@ Job conversion_job(Array const& from, Array const& to) {
 }
 
 WorkspaceSize workspace_size(Operation const& operation, Offset rows, Offset cols, int team_size,
-                             bool in_registers, Offset element_bytes) {
+                             Holding holding, Offset element_bytes) {
   auto const bytes = [&](Offset elements) {
     return core::round_up(elements * element_bytes, core::Workspace::alignment);
   };
@@ -72,8 +72,12 @@ WorkspaceSize workspace_size(Operation const& operation, Offset rows, Offset col
 
   Offset total =
       core::Workspace::buffered_rows * row_bytes + needs.scratch * bytes(rows * (cols + 1));
-  if (!in_registers) {
-    Offset const column = bytes(core::round_up<Offset>(rows, team_size));
+  Offset const column = bytes(core::round_up<Offset>(rows, team_size));
+  if (holding == Holding::columns && needs.scratch == 0) {
+    // The swaps of a row order are as long as the shorter side, and so are not in registers.
+    total += column * needs.held * cols +
+             needs.columns * core::round_up<Offset>(rows, team_size) * Offset{sizeof(int)};
+  } else if (holding != Holding::everything) {
     total += column * (needs.held * (cols + 1) + block_width + 1 + needs.columns);
   }
   return {total, row_bytes};

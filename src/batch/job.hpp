@@ -48,6 +48,13 @@ void simplify_batch(Job& job);
 /// The job that converts each element of `from` to its place in `to`, which has the same shape.
 Job conversion_job(Array const& from, Array const& to);
 
+/// What a team holds in registers, which follows from which extents are fixed.
+enum class Holding : std::uint8_t {
+  everything,
+  columns,  ///< only the number of rows is fixed
+  nothing,
+};
+
 struct WorkspaceSize {
   Offset bytes;
   Offset row_bytes;
@@ -55,6 +62,6 @@ struct WorkspaceSize {
 
 /// What one team needs for one matrix, if an element takes `element_bytes` as the team holds it.
 WorkspaceSize workspace_size(Operation const& operation, Offset rows, Offset cols, int team_size,
-                             bool in_registers, Offset element_bytes);
+                             Holding holding, Offset element_bytes);
 
 }  // namespace shoal::detail

@@ -67,9 +67,10 @@ Failures run(Job const& job) {
 }
 
 Failures run(Job const& job, Kernel kernel) {
+  auto const holding = kernel.in_registers ? detail::Holding::everything : detail::Holding::nothing;
   Offset const workspace_bytes =
-      detail::workspace_size(*job.operation, job.operands[0].rows, job.operands[0].cols, 1,
-                             kernel.in_registers, Offset{kernel.lanes} * detail::size_of(job.dtype))
+      detail::workspace_size(*job.operation, job.operands[0].rows, job.operands[0].cols, 1, holding,
+                             Offset{kernel.lanes} * detail::size_of(job.dtype))
           .bytes;
   Offset const share = matrices_per_share(job, kernel.lanes);
   int const threads = static_cast<int>(std::clamp<Offset>(job.count / share, 1, get_num_threads()));

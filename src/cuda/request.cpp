@@ -70,15 +70,17 @@ Request make_request(Job const& job, int shared_bytes) {
   request.shared_bytes = shared_bytes - static_shared_bytes;
   request.rank = job.rank;
   request.tuning = tuning.value_or(Tuning{row_each, row_each});
-  request.global_workspaces =
-      !request.in_registers && workspace_size(request, rows, cols).bytes > request.shared_bytes;
 
   for (int i = 0; i < job.operand_count; ++i) {
     Operand const& operand = job.operands[i];
     auto const extent = [&](int axis, int value) {
       if (axis >= signature.operands[i].ndim) return 1;
       bool const is_long = signature.is_streamed(i, axis) && value > longest_fixed_stream;
-      return request.in_registers && value > 0 && !is_long ? value : run_time;
+      // Run-time columns are what puts a matrix in memory, and keeps its loops rolled.
+      bool const is_held_in_memory =
+          !request.in_registers &&
+          (axis == 1 ? !signature.is_streamed(i, axis) : value > detail::max_size);
+      return value == 0 || is_long || is_held_in_memory ? run_time : value;
     };
     PortRequest& port = request.ports[i];
     port.dtype = operand.dtype;
@@ -89,12 +91,19 @@ Request make_request(Job const& job, int shared_bytes) {
       choose_route(port, job, operand, request.tuning.team_size);
     }
   }
+  request.global_workspaces =
+      !request.in_registers && workspace_size(request, rows, cols).bytes > request.shared_bytes;
   return request;
 }
 
 detail::WorkspaceSize workspace_size(Request const& request, int rows, int cols) {
-  return detail::workspace_size(*request.operation, rows, cols, request.tuning.team_size,
-                                request.in_registers, detail::size_of(request.dtype));
+  using detail::Holding;
+  Holding const holding =
+      request.in_registers
+          ? Holding::everything
+          : (request.ports[0].rows == run_time ? Holding::nothing : Holding::columns);
+  return detail::workspace_size(*request.operation, rows, cols, request.tuning.team_size, holding,
+                                detail::size_of(request.dtype));
 }
 
 }  // namespace shoal::cuda

@@ -53,10 +53,9 @@ SHOAL_FN auto invert_by_gauss_jordan(A& a, X const& x) {
   each(a.own_rows(), [&](int r) { row_scale(r, 0) = T{}; });
 
   if constexpr (wants_panels<A>) {
-    constexpr int n = decltype(a.cols())::value;
-    constexpr int size = least(panel_size, n);
-    each(n / size, [&](int i) { exchange_panel<size>(a, order, i * size, row_scale, status); });
-    if constexpr (n % size > 0) exchange_panel<n % size>(a, order, n - n % size, row_scale, status);
+    each_panel</*Unroll=*/false>(a.cols(), [&](int k, auto size) {
+      exchange_panel<decltype(size)::value>(a, order, k, row_scale, status);
+    });
   } else {
     each(a.cols(), [&](int k) { exchange(a, order, k, row_scale, status); });
   }

@@ -1,4 +1,4 @@
-// Blocked LU for a team that holds its matrix in registers.
+// Blocked LU for a team.
 #pragma once
 
 #include <shoal/algorithm/elimination.hpp>
@@ -29,13 +29,9 @@ SHOAL_FN void eliminate_panel(A& a, Order& order, int k, OnPivot const& on_pivot
 
 template <class A, class Order, class OnPivot>
 SHOAL_FN void eliminate_by_panels(A& a, Order& order, OnPivot const& on_pivot) {
-  constexpr int steps = decltype(order.swaps.rows())::value;
-  constexpr int left_over = steps % panel_size;
-  if constexpr (steps >= panel_size) {
-    each(Fixed<steps / panel_size>{},
-         [&](int i) { eliminate_panel<panel_size>(a, order, i * panel_size, on_pivot); });
-  }
-  if constexpr (left_over > 0) eliminate_panel<left_over>(a, order, steps - left_over, on_pivot);
+  each_panel</*Unroll=*/true>(order.swaps.rows(), [&](int k, auto size) {
+    eliminate_panel<decltype(size)::value>(a, order, k, on_pivot);
+  });
 }
 
 }  // namespace shoal::core

@@ -38,6 +38,16 @@ SHOAL_FN constexpr Integer ceil_div(Integer a, Integer b) {
   return (a + b - 1) / b;
 }
 
+template <int B>
+SHOAL_FN constexpr int ceil_div(int a, Fixed<B> /*b*/) {
+  return ceil_div(a, B);
+}
+
+template <int A, int B>
+SHOAL_FN constexpr Fixed<ceil_div(A, B)> ceil_div(Fixed<A> /*a*/, Fixed<B> /*b*/) {
+  return {};
+}
+
 template <class Integer>
 SHOAL_FN constexpr Integer round_up(Integer a, Integer multiple) {
   return ceil_div(a, multiple) * multiple;
@@ -85,6 +95,24 @@ SHOAL_FN void each_strip(int end, Body const& body, int first = 0) {
   SHOAL_NO_UNROLL
   for (; first + Width <= end; first += Width) body(first, Fixed<Width>{});
   if constexpr (sizeof...(Narrower) > 0) each_strip<Narrower...>(end, body, first);
+}
+
+/// Calls `put(i, get(i))` for i in [begin, end). On a GPU a load that might alias a store waits for
+/// it, so a loop that is not unrolled gets several values before it puts any.
+template <class End, class Get, class Put>
+SHOAL_FN void each_moved(int begin, End end, Get const& get, Put const& put) {
+  if constexpr (is_fixed<End> || !on_gpu) {
+    each(begin, end, [&](int i) { put(i, get(i)); });
+  } else {
+    each_strip<8, 4, 1>(
+        end,
+        [&](int first, auto width) {
+          decltype(get(0)) values[decltype(width)::value];
+          each(width, [&](int i) { values[i] = get(first + i); });
+          each(width, [&](int i) { put(first + i, values[i]); });
+        },
+        begin);
+  }
 }
 
 template <class Extent, class Body>

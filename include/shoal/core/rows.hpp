@@ -20,10 +20,16 @@ SHOAL_FN int row_of(A const& a, RowMap const& rows, int r) {
 }
 
 template <class T, int N>
-struct RowCopy {
+struct Values {
   T entries[N];
   SHOAL_FN T operator[](int j) const { return entries[j]; }
 };
+
+template <class A>
+SHOAL_FN void copy_row(A const& a, int r, int first, typename A::Value* to) {
+  each_moved(
+      first, a.cols(), [&](int j) { return a(r, j); }, [&](int j, auto entry) { to[j] = entry; });
+}
 
 /// Copies the own rows that `chosen(r)` picks, from column `first` on, to `buffer`.
 template <class A, class Chosen>
@@ -31,7 +37,7 @@ SHOAL_FN void publish_row(A const& a, Chosen const& chosen, int first, typename 
   // Whole 16-byte pieces need fewer instructions than a ragged start.
   int const start = first - first % ceil_div<int>(16, sizeof *buffer);
   each(a.own_rows(), [&](int r) {
-    if (chosen(r)) each(start, a.cols(), [&](int j) { buffer[j] = a(r, j); });
+    if (chosen(r)) copy_row(a, r, start, buffer);
   });
 }
 
@@ -46,7 +52,7 @@ SHOAL_FN auto share_row(A const& a, RowMap const& rows, int k) {
     a.team().sync();
     return static_cast<T const*>(buffer);
   } else if constexpr (is_fixed<decltype(a.cols())>) {
-    RowCopy<T, decltype(a.cols())::value> copy;
+    Values<T, decltype(a.cols())::value> copy;
     each(a.cols(), [&](int j) { copy.entries[j] = a(k, j); });
     return copy;
   } else {
@@ -65,17 +71,9 @@ struct Pivot {
 template <int Shift = 0, class A, class Row>
 SHOAL_FN void subtract_row(A& a, int r, typename A::Value factor, Row const& row,
                            int first = Shift) {
-  if constexpr (!A::in_registers && !A::Team::solo) {
-    // Loads that might alias a store wait for it, so make several before the first store.
-    constexpr Fixed<8> group;
-    for (; first + group <= a.cols(); first += group) {
-      typename A::Value results[group];
-      each(group,
-           [&](int j) { results[j] = minus_product(a(r, first + j), factor, row[first + j]); });
-      each(group, [&](int j) { a(r, first + j - Shift) = results[j]; });
-    }
-  }
-  each(first, a.cols(), [&](int j) { a(r, j - Shift) = minus_product(a(r, j), factor, row[j]); });
+  each_moved(
+      first, a.cols(), [&](int j) { return minus_product(a(r, j), factor, row[j]); },
+      [&](int j, auto entry) { a(r, j - Shift) = entry; });
 }
 
 }  // namespace shoal::core

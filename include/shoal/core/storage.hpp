@@ -8,56 +8,58 @@
 
 namespace shoal::core {
 
-template <class TeamType, class T, int Rows, int Cols>
+template <class TeamType, class T, int M, int N>
 class InRegisters {
  public:
   using Team = TeamType;
   using Value = T;
+  using Rows = Fixed<M>;
   static constexpr bool in_registers = true;
 
   SHOAL_FN explicit InRegisters(Team team) : team_(team) {}
 
   SHOAL_FN Team team() const { return team_; }
-  SHOAL_FN Fixed<Rows> rows() const { return {}; }
-  SHOAL_FN Fixed<Cols> cols() const { return {}; }
-  SHOAL_FN Fixed<ceil_div(Rows, Team::size)> own_rows() const { return {}; }
+  SHOAL_FN Rows rows() const { return {}; }
+  SHOAL_FN Fixed<N> cols() const { return {}; }
+  SHOAL_FN Fixed<ceil_div(M, Team::size)> own_rows() const { return {}; }
 
   SHOAL_FN T& operator()(int r, int j) { return own_[r][j]; }
   SHOAL_FN T const& operator()(int r, int j) const { return own_[r][j]; }
 
  private:
-  T own_[ceil_div(Rows, Team::size)][Cols];
+  T own_[ceil_div(M, Team::size)][N];
   Team team_;
 };
 
 /// A handle: copies share their entries. The members' entries are interleaved, so a GPU team's
 /// accesses coalesce, and for one thread the matrix is simply row-major.
-template <class TeamType, class T, class Cols = int>
+template <class TeamType, class T, class RowsType = int, class Cols = int>
 class InMemory {
  public:
   using Team = TeamType;
   using Value = T;
+  using Rows = RowsType;
   static constexpr bool in_registers = false;
 
-  SHOAL_FN InMemory(Team team, int rows, Cols cols, Offset pitch, T* data)
+  SHOAL_FN InMemory(Team team, Rows rows, Cols cols, Offset pitch, T* data)
       : team_(team), rows_(rows), cols_(cols), pitch_(pitch), data_(data) {}
 
-  SHOAL_FN InMemory(Team team, int rows, Cols cols)
+  SHOAL_FN InMemory(Team team, Rows rows, Cols cols)
       : team_(team), rows_(rows), cols_(cols), pitch_(padded(cols)) {
     data_ = team.workspace->template take<T>(own_rows() * pitch_ * Team::size) + team.rank();
   }
 
   SHOAL_FN Team team() const { return team_; }
-  SHOAL_FN int rows() const { return rows_; }
+  SHOAL_FN Rows rows() const { return rows_; }
   SHOAL_FN Cols cols() const { return cols_; }
-  SHOAL_FN int own_rows() const { return ceil_div(rows_, Team::size); }
+  SHOAL_FN auto own_rows() const { return ceil_div(rows_, Fixed<Team::size>{}); }
   SHOAL_FN Offset pitch() const { return pitch_; }
 
   SHOAL_FN T& operator()(int r, int j) const { return data_[(r * pitch_ + j) * Team::size]; }
 
   template <class Width>
-  SHOAL_FN InMemory<Team, T, Width> block(int first_row, int first_col, int rows,
-                                          Width cols) const {
+  SHOAL_FN InMemory<Team, T, int, Width> block(int first_row, int first_col, int rows,
+                                               Width cols) const {
     static_assert(Team::solo);
     return {team_, rows, cols, pitch_, &(*this)(first_row, first_col)};
   }
@@ -67,7 +69,7 @@ class InMemory {
   SHOAL_FN static int padded(int cols) { return Team::solo && cols % 8 == 0 ? cols + 1 : cols; }
 
   Team team_;
-  int rows_;
+  Rows rows_;
   Cols cols_;
   Offset pitch_;
   T* data_;
@@ -80,7 +82,7 @@ SHOAL_FN auto make_matrix(Team team, Rows rows, Cols cols) {
   if constexpr (is_fixed<Rows> && is_fixed<Cols>) {
     return InRegisters<Team, T, Rows::value, Cols::value>(team);
   } else {
-    return InMemory<Team, T>(team, rows, cols);
+    return InMemory<Team, T, Rows>(team, rows, cols);
   }
 }
 

@@ -34,7 +34,9 @@ struct View {
     each(a.own_rows(), [&](int r) {
       int i = row_of(a, row_map, r);
       if (is_spare(a, i)) i = rows - 1;
-      each(a.cols(), [&](int j) { a(r, j) = j < cols ? (*this)(i, j) : T{}; });
+      each_moved(
+          0, a.cols(), [&](int j) { return j < cols ? (*this)(i, j) : T{}; },
+          [&](int j, T entry) { a(r, j) = entry; });
     });
   }
 
