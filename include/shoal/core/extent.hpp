@@ -38,16 +38,6 @@ SHOAL_FN constexpr Integer ceil_div(Integer a, Integer b) {
   return (a + b - 1) / b;
 }
 
-template <int B>
-SHOAL_FN constexpr int ceil_div(int a, Fixed<B> /*b*/) {
-  return ceil_div(a, B);
-}
-
-template <int A, int B>
-SHOAL_FN constexpr Fixed<ceil_div(A, B)> ceil_div(Fixed<A> /*a*/, Fixed<B> /*b*/) {
-  return {};
-}
-
 template <class Integer>
 SHOAL_FN constexpr Integer round_up(Integer a, Integer multiple) {
   return ceil_div(a, multiple) * multiple;

@@ -8,6 +8,16 @@
 
 namespace shoal::core {
 
+/// How many of `rows` rows each member holds.
+template <class Team, class Rows>
+SHOAL_FN auto share_of(Rows rows) {
+  if constexpr (is_fixed<Rows>) {
+    return Fixed<ceil_div(Rows::value, Team::size)>{};
+  } else {
+    return ceil_div(rows, Team::size);
+  }
+}
+
 template <class TeamType, class T, int M, int N>
 class InRegisters {
  public:
@@ -21,7 +31,7 @@ class InRegisters {
   SHOAL_FN Team team() const { return team_; }
   SHOAL_FN Rows rows() const { return {}; }
   SHOAL_FN Fixed<N> cols() const { return {}; }
-  SHOAL_FN Fixed<ceil_div(M, Team::size)> own_rows() const { return {}; }
+  SHOAL_FN auto own_rows() const { return share_of<Team>(Rows{}); }
 
   SHOAL_FN T& operator()(int r, int j) { return own_[r][j]; }
   SHOAL_FN T const& operator()(int r, int j) const { return own_[r][j]; }
@@ -52,7 +62,7 @@ class InMemory {
   SHOAL_FN Team team() const { return team_; }
   SHOAL_FN Rows rows() const { return rows_; }
   SHOAL_FN Cols cols() const { return cols_; }
-  SHOAL_FN auto own_rows() const { return ceil_div(rows_, Fixed<Team::size>{}); }
+  SHOAL_FN auto own_rows() const { return share_of<Team>(rows_); }
   SHOAL_FN Offset pitch() const { return pitch_; }
 
   SHOAL_FN T& operator()(int r, int j) const { return data_[(r * pitch_ + j) * Team::size]; }
