@@ -1,0 +1,136 @@
+// Real kernels compile without a warning for old and new GPUs, and the tuned ones do not spill.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include <shoal/error.hpp>
+
+#include "batch/builtins.hpp"
+#include "support/jobs.hpp"
+#include "support/kernels.hpp"
+
+namespace shoal::test {
+namespace {
+
+using detail::builtin_v;
+using enum DType;
+using enum Layout;
+
+void expect_clean_compilation(detail::Job const& job, Target target) {
+  SCOPED_TRACE(testing::Message() << "sm_" << target.architecture);
+  cuda::Plan const plan = plan_for(job, target);
+  cuda::Compiled const compiled =
+      cuda::compile(kernel_source(plan), cuda::compile_options(target.architecture));
+  EXPECT_EQ(compiled.log, "");
+  EXPECT_NE(compiled.image.find(kernel_name(plan)), std::string::npos);
+}
+
+std::vector<Problem> spread() {
+  return {
+      {&builtin_v<op::Inv>, float32, 4, packed},
+      {&builtin_v<op::Inv>, complex64, 9, batch_last},
+      {&builtin_v<op::Inv>, complex128, 100, packed},
+      {&builtin_v<op::Solve>, float64, 3, broadcast, shifted, 2},
+      {&builtin_v<op::Solve>, complex128, 7, two_axes, packed, 100},
+      {&builtin_v<op::Solve>, float32, 70, packed},
+      {&builtin_v<op::Det>, complex128, 2, batch_last},
+      {&builtin_v<op::Slogdet>, complex64, 3, padded},
+      {&builtin_v<op::Slogdet>, float64, 11, column_major},
+      {&builtin_v<op::LuFactor>, float64, 3, packed, packed, 1, 64},
+      {&builtin_v<op::LuFactor>, float32, 3, packed, packed, 1, 30},
+      {&builtin_v<op::LuSolve<0>>, float32, 10, broadcast, packed},
+      {&builtin_v<op::LuSolve<1>>, float64, 200, packed},
+      {&builtin_v<op::LuSolve<2>>, complex64, 3, packed, padded, 5},
+      {&builtin_v<op::CheckPivots>, float32, 12, packed},
+  };
+}
+
+using Compiles = testing::TestWithParam<Problem>;
+
+TEST_P(Compiles, WithoutWarnings) {
+  for (Target const target : targets) expect_clean_compilation(fake_job(GetParam()), target);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Compiles, testing::ValuesIn(spread()),
+                         testing::PrintToStringParamName());
+
+/// Tuning decides much of this, so a new table may call for other sizes in the spread.
+TEST(Spread, HasEveryOperationTypeRouteAndKindOfTeam) {
+  std::set<detail::Operation const*> operations;
+  std::set<DType> types;
+  std::set<cuda::Route> routes;
+  std::set<std::string> teams;
+  for (Problem const& problem : spread()) {
+    cuda::Plan const plan = plan_for(fake_job(problem), sm_90);
+    operations.insert(problem.operation);
+    types.insert(problem.dtype);
+    for (cuda::Port const& port : plan.ports) routes.insert(port.route);
+    int const size = plan.request.tuning.team_size;
+    if (!plan.request.in_registers) {
+      teams.insert(plan.request.global_workspaces ? "global memory" : "shared memory");
+    } else if (size >= 32) {
+      teams.insert(size == 32 ? "warp" : "block");
+    } else {
+      teams.insert(size == 1 ? "thread" : "tile");
+    }
+  }
+  EXPECT_EQ(operations.size(), detail::builtins.size());
+  EXPECT_EQ(types.size(), floating_types.size());
+  EXPECT_EQ(routes.size(), 5U);
+  EXPECT_EQ(teams, (std::set<std::string>{"thread", "tile", "warp", "block", "shared memory",
+                                          "global memory"}));
+}
+
+TEST(Conversions, CompileWithoutWarnings) {
+  constexpr std::pair<DType, DType> conversions[] = {
+      {boolean, float64},      {int8, complex128},      {int16, int32},     {int32, float64},
+      {int64, int32},          {uint8, uint8},          {uint16, float64},  {uint32, int32},
+      {uint64, complex128},    {float32, complex64},    {float32, float64}, {float64, float64},
+      {complex64, complex128}, {complex128, complex128}};
+  std::size_t turn = 0;
+  for (auto const& [from, to] : conversions) {
+    SCOPED_TRACE(testing::Message()
+                 << detail::facts(from).name << " to " << detail::facts(to).name);
+    expect_clean_compilation(fake_conversion(from, to), targets.at(turn++ % targets.size()));
+  }
+}
+
+std::vector<Problem> tuned_sizes() {
+  std::vector<Problem> problems;
+  for (char const* const type : {"Inv", "Solve", "Det", "LuFactor"}) {
+    for (DType const dtype : {float32, float64}) {
+      for (int const size : {3, 4, 8, 13, 16, 24, 32})
+        problems.push_back({&detail::builtin(type), dtype, size});
+    }
+  }
+  return problems;
+}
+
+using TunedKernel = testing::TestWithParam<Problem>;
+
+TEST_P(TunedKernel, StaysInRegisters) {
+  EXPECT_TRUE(stays_in_registers(fake_job(GetParam()), sm_90));
+}
+
+INSTANTIATE_TEST_SUITE_P(, TunedKernel, testing::ValuesIn(tuned_sizes()),
+                         testing::PrintToStringParamName());
+
+TEST(Nvrtc, AnErrorCarriesTheLog) {
+  try {
+    cuda::compile("__global__ void f() { no_such_name(); }", cuda::compile_options(90));
+    FAIL() << "nothing was thrown";
+  } catch (CudaError const& error) {
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "no_such_name", error.what());
+  }
+}
+
+TEST(Nvrtc, AGpuThatIsTooNewGetsPtxAndOneTooOldGetsAnError) {
+  std::string const source = "__global__ void f() {}";
+  EXPECT_TRUE(cuda::compile(source, cuda::compile_options(90)).image.starts_with("\177ELF"));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, ".target sm_",
+                      cuda::compile(source, cuda::compile_options(990)).image);
+  EXPECT_THROW(cuda::compile_options(30), CudaError);
+}
+
+}  // namespace
+}  // namespace shoal::test
