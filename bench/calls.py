@@ -19,13 +19,14 @@ from bench import cpu
 Row = tuple[str, str]
 
 _FIRST_USE = """
-import sys, time, numpy, shoal
-function, dtype, n = getattr(shoal, sys.argv[1]), sys.argv[2], int(sys.argv[3])
-arrays = shoal.to_device(numpy.eye(n, dtype=dtype)), shoal.to_device(numpy.ones(n, dtype))
-start = time.perf_counter()
-function(*arrays[: 2 if function is shoal.solve else 1], check=False)
-print(time.perf_counter() - start)
+import time, numpy, shoal
+for dtype, n in {cells}:
+    a, b = shoal.to_device(numpy.eye(n, dtype=dtype)), shoal.to_device(numpy.ones(n, dtype))
+    start = time.perf_counter()
+    shoal.solve(a, b, check=False)
+    print(time.perf_counter() - start)
 """
+_FIRST_CELLS = (("float32", 4), ("float64", 16), ("float64", 64), ("complex64", 64))
 
 
 def _microseconds(call: Callable[[], object], drain: Callable[[], object] = lambda: None) -> str:
@@ -56,9 +57,10 @@ def on_cpu() -> Iterator[Row]:
     yield "Two threads against one, on 20,000 16x16 float64 `inv`", f"{times[0] / times[1]:.2f}x"
 
 
-def _first_use(cache: str, *arguments: object) -> float:
-    command = [sys.executable, "-c", _FIRST_USE, *map(str, arguments)]
-    return float(subprocess.check_output(command, env=os.environ | {"SHOAL_CACHE_DIR": cache}))
+def _first_uses(cache: str) -> list[float]:
+    command = [sys.executable, "-c", _FIRST_USE.format(cells=_FIRST_CELLS)]
+    output = subprocess.check_output(command, env=os.environ | {"SHOAL_CACHE_DIR": cache})
+    return [float(line) for line in output.split()]
 
 
 def on_gpu() -> Iterator[Row]:
@@ -80,10 +82,12 @@ def on_gpu() -> Iterator[Row]:
             yield f"4,096 4x4 `inv` from {name}: {how}", _microseconds(call, drain)
 
     with tempfile.TemporaryDirectory() as cache:
-        for cell in (("inv", "float32", 4), ("solve", "float64", 16), ("solve", "float64", 64)):
-            label = "First use in a process of `{}`, {}, n = {}".format(*cell)
-            yield f"{label}: compiled", f"{_first_use(cache, *cell):.2f} s"
-        yield f"{label}: from the disk cache", f"{1e3 * _first_use(cache, *cell):.0f} ms"
+        times = zip(_FIRST_CELLS, _first_uses(cache), _first_uses(cache), strict=True)
+    for place, ((dtype, n), compiled, cached) in enumerate(times):
+        what = f"First `solve` in {dtype} at n = {n}" + (
+            ", which loads NVRTC" if place == 0 else ""
+        )
+        yield what, f"{compiled:.2f} s, or {1e3 * cached:.0f} ms from the disk cache"
 
 
 def _then(first: Callable[[], object], second: Callable[[], object]) -> None:

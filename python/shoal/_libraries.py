@@ -31,6 +31,9 @@ class Library:
     empty_like: Callable[[Any], Any] | None = None
     """A quicker `empty` for a result with the type, shape and C order of the input."""
 
+    attributes: Callable[[Any], tuple[int, Shape, Shape, DType]] | None = None
+    """A quicker way than its protocols to a GPU array's address, shape, strides and type."""
+
     address: Callable[[Any], int] | None = None
     """A quicker way than its protocol to the address of what `empty` returned."""
 
@@ -52,8 +55,8 @@ class Library:
     names_its_stream: bool = False
     """Whether to prefer the CUDA Array Interface, from which we learn the array's own stream."""
 
-    gpu_only: bool = False
     keeps_layout: bool = True
+    """Whether its arrays can have any order of axes in memory."""
 
     frees_in_stream_order: bool = True
     """Whether memory that is dropped stays untouched until its stream has finished with it."""
@@ -70,9 +73,9 @@ def _cupy(cupy: Any) -> Library:
     get_stream = cupy.cuda.get_current_stream
     return Library(
         empty=empty,
+        attributes=attrgetter("data.ptr", "shape", "strides", "dtype"),
         address=attrgetter("data.ptr"),
         current_stream=lambda device: get_stream(device).ptr,
-        gpu_only=True,
     )
 
 
@@ -111,6 +114,7 @@ def _torch(torch: Any) -> Library:
     return Library(
         empty=empty,
         empty_like=torch.empty_like,
+        address=torch.Tensor.data_ptr,
         readable=readable,
         writable=writable,
         written=torch.autograd.graph.increment_version,
@@ -171,7 +175,8 @@ def _pycuda(gpuarray: Any) -> Library:
 
 SHOAL = Library(
     empty=lambda _like, shape, dtype, strides: DeviceArray._empty(shape, dtype, strides),
-    names_its_stream=True,
+    attributes=attrgetter("ptr", "shape", "strides", "dtype"),
+    address=attrgetter("ptr"),
 )
 
 _UNKNOWN = Library(frees_in_stream_order=False)

@@ -81,7 +81,8 @@ void run_range(Kernel kernel, Stretch& stretch, Offset begin, Offset end) {
   Offset const innermost = job.shape[job.rank - 1];
   for (stretch.first = begin; stretch.first < end; stretch.first += stretch.count) {
     Offset const in_line = std::min(end - stretch.first, innermost - stretch.first % innermost);
-    Offset const lead = in_line > 64 * kernel.lanes ? matrices_to_alignment(job, stretch.first, kernel.lanes) : 0;
+    Offset const lead =
+        in_line > 64 * kernel.lanes ? matrices_to_alignment(job, stretch.first, kernel.lanes) : 0;
     bool const even = in_line >= kernel.lanes && lead == 0;
     if (even) {
       stretch.count = in_line - in_line % kernel.lanes;

@@ -67,8 +67,7 @@ Api const& api() {
         "shoal: CUDA cannot be used in a process forked from one that has used it. Start workers "
         "with 'spawn' or 'forkserver', or fork before the first use of the GPU.");
   }
-  static Api const driver = start();
-  started.store(&driver, std::memory_order_release);
+  static Api const& driver = *(started = new Api(start()));
   return driver;
 }
 

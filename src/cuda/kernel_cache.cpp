@@ -39,6 +39,9 @@ struct Slot {
 }  // namespace
 
 Kernel const& find_kernel(Request const& request, Device const& device) {
+  thread_local std::pair<Kernel const*, Device const*> last{};  // loops repeat one call
+  if (last.second == &device && last.first->plan.request == request) return *last.first;
+
   static std::mutex mutex;
   static auto& slots =
       *new std::map<std::pair<int, Request>, Slot>;  // other threads may outlive exit
@@ -48,6 +51,7 @@ Kernel const& find_kernel(Request const& request, Device const& device) {
 
   std::scoped_lock const slot_lock(slot.mutex);
   if (!slot.kernel) slot.kernel = load(request, device);
+  last = {&*slot.kernel, &device};
   return *slot.kernel;
 }
 

@@ -115,29 +115,38 @@ struct BlockShape {
 };
 
 /// Copying by entry takes one element from each matrix, so the more matrices a block has, the
-/// longer the runs of memory that it reads, for as long as several blocks fit on a multiprocessor.
+/// longer the runs of memory that it reads. But several blocks must fit on a multiprocessor.
 BlockShape shape_for_entries(Port const& port, int team_size) {
-  constexpr int most_threads = 256;
-  constexpr int least_run = 64;
   constexpr unsigned most_bytes = 75 << 10;
-  int const wanted = std::max(most_threads / team_size, least_run / detail::size_of(port.dtype));
+  int const size = detail::size_of(port.dtype);
+  int const words = core::ceil_div(port.rows, team_size) * port.cols * size / 4;
+  bool const is_light = words <= 40 || team_size == warp_size;
+  int const most_threads = is_light ? 256 : 128;
+  int const wanted = std::max(most_threads / team_size, 64 / size);
   int const room = static_cast<int>(std::bit_floor(most_bytes / matrix_bytes(port)));
   int const threads = std::max(warp_size, std::min(wanted, room) * team_size);
   return {std::min(threads, most_threads), core::ceil_div(threads, most_threads)};
 }
 
 BlockShape choose_shape(Plan const& plan) {
+  Port const& first = plan.ports[0];
   Tuning const& tuning = plan.request.tuning;
-  if (plan.ports[0].route == Route::by_entry && tuning.team_size <= warp_size) {
-    return shape_for_entries(plan.ports[0], tuning.team_size);
+  if (tuning.team_size > warp_size) return {tuning.threads, 1};
+  if (first.route == Route::by_entry) return shape_for_entries(first, tuning.team_size);
+
+  if (tuning.team_size > 1) {
+    // Matrices of odd sizes make whole 16-byte pieces only in twos or fours.
+    int const together = first.route == Route::packed
+                             ? widest_access / std::gcd(widest_access, matrix_bytes(first))
+                             : 1;
+    return {std::max(tuning.threads, together * tuning.team_size), 1};
   }
   int bytes = 0;
   for (Port const& port : plan.ports) {
     if (!port.is_output && is_staged(port) && port.route != Route::broadcast)
       bytes += matrix_bytes(port);
   }
-  bool const is_tiny = bytes > 0 && tuning.team_size == 1;
-  return {tuning.threads, is_tiny ? std::clamp(bytes_per_thread / bytes, 1, 8) : 1};
+  return {tuning.threads, bytes == 0 ? 1 : std::clamp(bytes_per_thread / bytes, 1, 8)};
 }
 
 }  // namespace

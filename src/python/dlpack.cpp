@@ -60,21 +60,15 @@ std::string dlpack_type_name(DLDataType type) {
 }
 
 nb::object request_capsule(nb::handle array, nb::handle stream) {
-  // The arguments are built once, since building them costs as much as the export.
-  static nb::handle const method = PyUnicode_InternFromString("__dlpack__");
-  static nb::handle const version = nb::make_tuple(DLPACK_MAJOR_VERSION, 0).release();
-  static nb::handle const keywords =
-      nb::make_tuple(nb::handle(PyUnicode_InternFromString("stream")),
-                     nb::handle(PyUnicode_InternFromString("max_version")))
-          .release();
-  std::array const arguments{array.ptr(), stream.ptr(), version.ptr()};
-  if (PyObject* const capsule =
-          PyObject_VectorcallMethod(method.ptr(), arguments.data(), 1, keywords.ptr())) {
-    return nb::steal(capsule);
+  nb::object const method = array.attr("__dlpack__");
+  try {
+    return method(nb::arg("stream") = stream,
+                  nb::arg("max_version") = nb::make_tuple(DLPACK_MAJOR_VERSION, 0));
+  } catch (nb::python_error const& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
   }
-  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
-  PyErr_Clear();  // the producer is from before DLPack 1.0
-  return stream.is_none() ? array.attr(method)() : array.attr(method)(nb::arg("stream") = stream);
+  // The producer is from before DLPack 1.0.
+  return stream.is_none() ? method() : method(nb::arg("stream") = stream);
 }
 
 nb::object make_capsule(DLManagedTensorVersioned* tensor) { return wrap(tensor); }

@@ -107,17 +107,30 @@ void read_exchange_api(nb::handle object, Argument const& argument, Imported& im
 }
 
 void read_dlpack(nb::handle object, Argument const& argument, Imported& imported) {
-  Library const& library = *imported.library;
   nb::object stream = nb::none();
-  if (library.gpu_only ||
-      is_gpu(static_cast<DLDeviceType>(nb::cast<int>(object.attr("__dlpack_device__")()[0])))) {
+  if (is_gpu(static_cast<DLDeviceType>(nb::cast<int>(object.attr("__dlpack_device__")()[0])))) {
     // DLPack's -1 asks for no ordering, and it calls the default stream 1.
     imported.stream = argument.stream;
     auto const handle =
         std::max<std::intptr_t>(reinterpret_cast<std::intptr_t>(argument.stream), 1);
-    stream = nb::int_(library.current_stream ? -1 : handle);
+    stream = nb::int_(imported.library->current_stream ? -1 : handle);
   }
   read_capsule(request_capsule(object, stream), argument, imported);
+}
+
+/// `strides` count bytes, and are None for C order.
+void read_gpu_array(nb::handle object, nb::handle address, nb::handle shape, nb::handle strides,
+                    Argument const& argument, Imported& imported) {
+  detail::Array& array = imported.array;
+  array.data = as_pointer<char>(address);
+  check_ndim(argument, nb::len(shape));
+  for (std::size_t axis = 0; axis < nb::len(shape); ++axis) {
+    array.add_axis(nb::cast<Offset>(shape[axis]),
+                   strides.is_none() ? 0 : nb::cast<Offset>(strides[axis]));
+  }
+  if (strides.is_none()) array.strides = dense_strides(array.shape, detail::size_of(array.dtype));
+  imported.owner = nb::borrow(object);
+  imported.home = cuda::Home{cuda::Home::any_device};
 }
 
 void read_cuda_array_interface(nb::handle object, Argument const& argument, Imported& imported) {
@@ -133,22 +146,21 @@ void read_cuda_array_interface(nb::handle object, Argument const& argument, Impo
           : detail::find_dtype(type[1], std::strtol(&type[2], nullptr, 10));
   if (!dtype) refuse_type(argument, type);
 
-  detail::Array& array = imported.array;
-  array.dtype = *dtype;
-  array.data = as_pointer<char>(interface["data"][0]);
-  array.writable = !nb::bool_(nb::object(interface["data"][1]));
-  nb::object const shape = interface["shape"];
-  nb::object const strides = get("strides");
-  check_ndim(argument, nb::len(shape));
-  for (std::size_t axis = 0; axis < nb::len(shape); ++axis) {
-    array.add_axis(nb::cast<Offset>(shape[axis]),
-                   strides.is_none() ? 0 : nb::cast<Offset>(strides[axis]));
-  }
-  if (strides.is_none()) array.strides = dense_strides(array.shape, detail::size_of(*dtype));
-  if (nb::object const stream = get("stream"); !stream.is_none())
+  imported.array.dtype = *dtype;
+  imported.array.writable = !nb::bool_(nb::object(interface["data"][1]));
+  if (nb::object const stream = get("stream"); !stream.is_none()) {
     imported.stream = as_pointer<CUstream_st>(stream);
-  imported.owner = nb::borrow(object);
-  imported.home = cuda::Home{cuda::Home::any_device};
+  }
+  read_gpu_array(object, interface["data"][0], interface["shape"], get("strides"), argument,
+                 imported);
+}
+
+void read_attributes(nb::handle object, Argument const& argument, Imported& imported) {
+  auto const values = nb::borrow<nb::tuple>(imported.library->attributes(object));
+  std::optional<DType> const dtype = from_numpy_dtype(values[3]);
+  if (!dtype) refuse_type(argument, nb::str(nb::handle(values[3])).c_str());
+  imported.array.dtype = *dtype;
+  read_gpu_array(object, values[0], values[1], values[2], argument, imported);
 }
 
 void read_with_numpy(nb::handle object, Argument const& argument, Imported& imported) {
@@ -164,6 +176,7 @@ void read(nb::handle object, Argument const& argument, Imported& imported) {
   switch (imported.library->protocol) {
     case Protocol::numpy: return read_with_numpy(object, argument, imported);
     case Protocol::exchange_api: return read_exchange_api(object, argument, imported);
+    case Protocol::attributes: return read_attributes(object, argument, imported);
     case Protocol::dlpack: return read_dlpack(object, argument, imported);
     case Protocol::cuda_array_interface:
       return read_cuda_array_interface(object, argument, imported);
@@ -196,7 +209,7 @@ void import_array(nb::handle object, Argument const& argument, Imported& importe
     if (!imported.home)
       refuse(argument, "claims to be on a GPU, but CUDA does not know its address");
   }
-  if (library.current_stream && library.protocol == Protocol::dlpack) {
+  if (library.current_stream && library.protocol != Protocol::exchange_api) {
     imported.stream = as_pointer<CUstream_st>(library.current_stream(imported.home->device));
   }
 }

@@ -23,7 +23,8 @@ Library from_hooks(nb::handle hooks) {
     nb::object function = hooks.attr(name);
     return function.is_none() ? nb::handle() : function.release();
   };
-  return {.readable = hook("readable"),
+  return {.attributes = hook("attributes"),
+          .readable = hook("readable"),
           .writable = hook("writable"),
           .written = hook("written"),
           .current_stream = hook("current_stream"),
@@ -31,7 +32,6 @@ Library from_hooks(nb::handle hooks) {
           .empty_like = hook("empty_like"),
           .address = hook("address"),
           .finish = hook("finish"),
-          .gpu_only = nb::cast<bool>(hooks.attr("gpu_only")),
           .keeps_layout = nb::cast<bool>(hooks.attr("keeps_layout")),
           .frees_in_stream_order = nb::cast<bool>(hooks.attr("frees_in_stream_order"))};
 }
@@ -41,7 +41,9 @@ Library examine(nb::handle array) {
   Library library = from_hooks(hooks);
   library.exchange_api = find_exchange_api(array.type());
   bool const has_dlpack = !is_numpy_array(array) && nb::hasattr(array, "__dlpack__");
-  if (library.exchange_api != nullptr) {
+  if (library.attributes) {
+    library.protocol = Protocol::attributes;
+  } else if (library.exchange_api != nullptr) {
     library.protocol = Protocol::exchange_api;
   } else if (has_dlpack && !nb::cast<bool>(hooks.attr("names_its_stream"))) {
     library.protocol = Protocol::dlpack;
@@ -62,7 +64,8 @@ Library const& library_of(nb::handle array) {
   if (auto const found = known.find(type); found != known.end()) return found->second;
 
   Library const library = examine(array);
-  if (!library.empty && (type->tp_flags & Py_TPFLAGS_HEAPTYPE) != 0) {
+  bool const may_vary = (type->tp_flags & Py_TPFLAGS_HEAPTYPE) != 0 || type->tp_dictoffset != 0;
+  if (!library.empty && may_vary) {
     return generic.try_emplace({library.protocol, library.exchange_api}, library).first->second;
   }
   Py_INCREF(type);
@@ -73,7 +76,7 @@ Library const& own_library() {
   static Library library;
   if (!library.empty) {
     library = from_hooks(nb::module_::import_("shoal._libraries").attr("SHOAL"));
-    library.protocol = Protocol::cuda_array_interface;
+    library.protocol = Protocol::attributes;
   }
   return library;
 }

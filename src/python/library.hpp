@@ -11,15 +11,21 @@ namespace shoal::python {
 
 namespace nb = nanobind;
 
-enum class Protocol : std::uint8_t { numpy, exchange_api, dlpack, cuda_array_interface };
+enum class Protocol : std::uint8_t {
+  numpy,
+  attributes,
+  exchange_api,
+  dlpack,
+  cuda_array_interface
+};
 
 struct Library {
   Protocol protocol = Protocol::numpy;
   DLPackExchangeAPI const* exchange_api = nullptr;
 
   // A hook that the library lacks is a null handle.
-  nb::handle readable, writable, written, current_stream, empty, empty_like, address, finish;
-  bool gpu_only = false;
+  nb::handle attributes, readable, writable, written, current_stream, empty, empty_like, address,
+      finish;
   bool keeps_layout = true;
   bool frees_in_stream_order = false;
 };

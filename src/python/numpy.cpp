@@ -84,4 +84,11 @@ nb::object numpy_dtype(DType dtype) {
   return own(reinterpret_cast<PyObject*>(new_descriptor(dtype)));
 }
 
+std::optional<DType> from_numpy_dtype(nb::handle dtype) {
+  auto* const descriptor = reinterpret_cast<PyArray_Descr*>(dtype.ptr());
+  if (PyArray_DescrCheck(dtype.ptr()) == 0 || PyDataType_ISBYTESWAPPED(descriptor))
+    return std::nullopt;
+  return detail::find_dtype(descriptor->kind, PyDataType_ELSIZE(descriptor));
+}
+
 }  // namespace shoal::python

@@ -31,4 +31,7 @@ nb::object as_numpy_result(nb::object array);
 
 nb::object numpy_dtype(DType dtype);
 
+/// Nothing for a type that shoal does not take, or one that is not in native byte order.
+std::optional<DType> from_numpy_dtype(nb::handle dtype);
+
 }  // namespace shoal::python

@@ -4,43 +4,12 @@
 
 #include <shoal/core/view.hpp>
 #include <shoal/kernel/arguments.hpp>
+#include <shoal/kernel/copy.hpp>
 #include <shoal/kernel/route.hpp>
 
 namespace shoal::kernel {
 
 extern __shared__ __align__(16) char shared_memory[];
-
-template <int Bytes>
-struct alignas(Bytes) Piece {
-  unsigned words[Bytes / 4];
-};
-
-/// Copies to or from shared memory. Loads only start here: `finish_loads` waits for them.
-template <int Bytes, bool Store>
-SHOAL_DEVICE_FN void copy_piece(char* shared, char* global) {
-  auto* const near = reinterpret_cast<Piece<Bytes>*>(shared);
-  auto* const far =
-      reinterpret_cast<Piece<Bytes>*>(__cvta_global_to_generic(reinterpret_cast<size_t>(global)));
-  if constexpr (Store) {
-    *far = *near;
-  } else {
-#if __CUDA_ARCH__ >= 800
-    // Through L1 (.ca): around it, padding in shared memory costs a tenth of the bandwidth.
-    auto const address = static_cast<unsigned>(__cvta_generic_to_shared(near));
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global),
-                 "n"(Bytes));
-#else
-    *near = *far;
-#endif
-  }
-}
-
-SHOAL_DEVICE_FN void finish_loads() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-  __syncthreads();
-}
 
 /// One operand's matrices for one block, which does matrices [first, first + count).
 /// A *line* is a row or a column, whichever lies closer together in global memory.
@@ -115,15 +84,18 @@ class Stage {
 
   /// Teams leave room for too few warps to hide the wait for DRAM, so a block also has L2 fetch
   /// what a later block will load.
-  template <int Bytes>
-  SHOAL_DEVICE_FN void transfer(char* shared, char* global) const {
-    copy_piece<Bytes, is_output>(shared, global);
-    if constexpr (!is_output && Plan::look_ahead > 0 && Port::route != Route::broadcast) {
-      if (first_ + Plan::look_ahead + Plan::matrices <= launch_.end) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(global + Plan::look_ahead *
-                                                                   operand_.batch_strides[0]));
-      }
-    }
+  SHOAL_DEVICE_FN bool looks_ahead() const {
+    return !is_output && Plan::look_ahead > 0 && Port::route != Route::broadcast &&
+           first_ + Plan::look_ahead + Plan::matrices < launch_.end;
+  }
+
+  SHOAL_DEVICE_FN char const* ahead_of(char const* global) const {
+    return global + Plan::look_ahead * operand_.batch_strides[0];
+  }
+
+  SHOAL_DEVICE_FN void copy_entry(int m, int line, int place, char* global) const {
+    copy_piece<size, is_output>(slot(m) + line * Port::line_pitch + place * size, global);
+    if (looks_ahead()) prefetch(ahead_of(global));
   }
 
   SHOAL_DEVICE_FN void copy_pieces() const {
@@ -132,6 +104,7 @@ class Stage {
     constexpr unsigned total = Plan::matrices * matrix_bytes;
     constexpr unsigned stride = Plan::threads * Port::piece;
     char* const run = locate(0);
+    if (looks_ahead()) prefetch_run<Plan::threads>(ahead_of(run), total);
 #pragma unroll 16
     for (unsigned round = 0; round < core::ceil_div(total, stride); ++round) {
       unsigned const byte = round * stride + threadIdx.x * Port::piece;
@@ -139,7 +112,7 @@ class Stage {
           byte / line_bytes * (Port::line_pitch - line_bytes) +
           byte / matrix_bytes * (Port::matrix_pitch - Port::lines * Port::line_pitch);
       if (total % stride == 0 || byte < total) {
-        transfer<Port::piece>(slot(0) + byte + padding, run + byte);
+        copy_piece<Port::piece, is_output>(slot(0) + byte + padding, run + byte);
       }
     }
   }
@@ -167,8 +140,7 @@ class Stage {
       for (unsigned round = 0; round < core::ceil_div<unsigned>(Port::slots, together); ++round) {
         int const m = round * together + threadIdx.x / width;
         if (m < (is_output ? count_ : Port::slots)) {
-          transfer<size>(slot(m) + line * Port::line_pitch + place * size,
-                         (has_table ? table()[m] : locate(m)) + offset);
+          copy_entry(m, line, place, (has_table ? table()[m] : locate(m)) + offset);
         }
       }
     }
@@ -186,7 +158,7 @@ class Stage {
       char* global = matrix + place * along();
 #pragma unroll 16
       for (int line = 0; line < Port::lines; ++line, global += across()) {
-        transfer<size>(slot(m) + line * Port::line_pitch + place * size, global);
+        copy_entry(m, line, place, global);
       }
     }
   }
