@@ -52,7 +52,7 @@ test-install: $(VENV)/.dev
 test-gpu: library $(VENV)/.frameworks $(VENV)/.gpu
 	SHOAL_NVRTC="$${SHOAL_NVRTC:-$(FIND_NVRTC)}" tools/test-gpu build/$(PRESET)/tests/cpp/shoal_tests
 
-test-long: $(VENV)/.dev
+test-long: library
 	SHOAL_NVRTC="$${SHOAL_NVRTC:-$(FIND_NVRTC)}" tools/test-long
 
 bench: library

@@ -1,4 +1,7 @@
-"""Runs clang-tidy on every C++ source file of a build, and on the headers of the GPU's kernels."""
+"""Runs clang-tidy on every C++ file of a build, and on the headers of the GPU's kernels.
+
+Usage: tidy.py BUILD_FOLDER [CLANG_TIDY_OPTION ...]
+"""
 
 import json
 import os
@@ -27,7 +30,7 @@ def flags_by_file(build: Path) -> dict[Path, list[str]]:
 
 
 def passes(file: Path, flags: list[str]) -> bool:
-    command = ["clang-tidy", "--quiet", str(file), "--", *flags]
+    command = ["clang-tidy", "--quiet", *sys.argv[2:], str(file), "--", *flags]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     if finished.returncode != 0:
         print(finished.stdout, finished.stderr, flush=True)

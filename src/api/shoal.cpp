@@ -19,8 +19,9 @@ Array to_array(Batch const& batch, Operation const& operation, OperandSpec const
   };
   Dims const shape{batch.count, batch.rows, batch.cols};
   Dims const strides{batch.strides.matrix, batch.strides.row, batch.strides.col};
-  if (std::ranges::min(shape) < 0)
+  if (std::ranges::min(shape) < 0) {
     refuse(" is ", to_string(shape), ", but no extent may be negative");
+  }
   if (batch.data == nullptr && element_count(shape) > 0) refuse(" is a null pointer");
 
   Array array;
@@ -48,8 +49,9 @@ void run(Operation const& operation, std::initializer_list<Batch const*> batches
     OperandSpec const& spec = signature.operands[arrays.size()];
     arrays.push_back(to_array(*batch, operation, spec));
     pointers.push_back(&arrays.back());
-    if (element_count(arrays.back().shape) > 0)
+    if (element_count(arrays.back().shape) > 0) {
       placement.add(spec.name, cuda::home_of(batch->data));
+    }
   }
 
   Call call(operation, std::span(pointers.begin(), signature.inputs));
@@ -92,7 +94,10 @@ void lu_solve(Batch const& lu, Batch const& piv, Batch const& b, Batch const& ou
               Options const& options) {
   constexpr std::array operations{&builtin_v<op::LuSolve<0>>, &builtin_v<op::LuSolve<1>>,
                                   &builtin_v<op::LuSolve<2>>};
-  run(*operations.at(static_cast<int>(op)), {&lu, &piv, &b, &out}, options);
+  if (op > Transpose::conjugate_transpose) {
+    throw std::invalid_argument("shoal.lu_solve: op is not a value of shoal::Transpose");
+  }
+  run(*operations[static_cast<int>(op)], {&lu, &piv, &b, &out}, options);
 }
 
 }  // namespace shoal

@@ -21,8 +21,9 @@ Call::Call(Operation const& operation, std::span<Array const* const> inputs, Axe
   int const listed = static_cast<int>(axes_.lists.size());
   if (listed > 0 && !axes_.shared && listed != signature().operand_count) {
     bool complete = listed == signature().inputs;
-    for (int i = signature().inputs; i < signature().operand_count; ++i)
+    for (int i = signature().inputs; i < signature().operand_count; ++i) {
       complete &= matrix_ndim(i) == 0;
+    }
     if (!complete) {
       refuse("axes needs an entry for each of the ", signature().operand_count,
              " inputs and outputs, but has ", listed);

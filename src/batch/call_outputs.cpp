@@ -84,8 +84,9 @@ Array Call::describe_output(int output) const {
     }
     // An axis of length 1 has no place in memory, so it stays behind the axis before it.
     for (int axis = 0; axis < array.ndim(); ++axis) {
-      if (array.shape[axis] == 1)
+      if (array.shape[axis] == 1) {
         model_strides[axis] = axis == 0 ? INT64_MAX : model_strides[axis - 1];
+      }
     }
   }
   array.strides = dense_strides(array.shape, size_of(array.dtype), axes_by_stride(model_strides));
@@ -101,8 +102,9 @@ void Call::check_writable(std::string_view name, Array const& array, DType dtype
     refuse(name, " must be ", to_string(shape), ", but is ", to_string(array.shape));
   }
   if (!array.writable) refuse(name, " is read-only");
-  if (may_overlap_itself(array))
+  if (may_overlap_itself(array)) {
     refuse(name, " has elements that share memory, as in a broadcast view");
+  }
   for (int i = signature().inputs; i < signature().operand_count; ++i) {
     if (bound_[i].array != nullptr && may_overlap(array, *bound_[i].array)) {
       refuse(name, " shares memory with ", output_name(i), ", and both are written");

@@ -89,8 +89,9 @@ Failures run(Job const& job, Kernel kernel) {
     return failures;
   };
   Offset next = 0;
-  if (threads == 1)
+  if (threads == 1) {
     return work([&] { return std::pair{std::exchange(next, job.count), job.count}; });
+  }
 
   // Shares start large, which keeps threads off each other's pages, and shrink towards the end.
   std::mutex mutex;

@@ -92,7 +92,8 @@ struct LaneView {
     if constexpr (!Store) mover();
     each_entry(a, [&](int i, int j) {
       each(Fixed<parts>{}, [&](int part) {
-        V& moved = flat[(ByRows ? i * a.cols() + j : j * a.rows() + i) * parts + part];
+        std::conditional_t<Store, V, V const>& moved =
+            flat[(ByRows ? i * a.cols() + j : j * a.rows() + i) * parts + part];
         if constexpr (Store) {
           moved = part_of(a(i, j), part);
         } else {
@@ -114,8 +115,9 @@ struct LaneView {
         return through<Store, !Transposed>(a, flat, packed);
       }
       if constexpr (Rows::value > 1 && Cols::value > 1) {
-        if (layout->arrangement == Arrangement::packed_by_columns)
+        if (layout->arrangement == Arrangement::packed_by_columns) {
           return through<Store, Transposed>(a, flat, packed);
+        }
       }
       if (layout->arrangement == Arrangement::interleaved) {
         return through<Store, true>(a, flat, [&] {

@@ -100,8 +100,9 @@ void record_statuses(Stretch const& stretch, Offset done, int const* statuses, i
     int const status = statuses[lane];
     Offset const index = stretch.first + done + lane;
     if (job.info.data != nullptr) std::memcpy(locate(job, job.info, index), &status, sizeof status);
-    if ((core::kind_of(status) & job.failures) != 0)
+    if ((core::kind_of(status) & job.failures) != 0) {
       stretch.failures->add(index, core::kind_of(status));
+    }
     if (!core::spoils_results(status, job.operation->failures)) continue;
     for (int i = job.operation->signature.inputs; i < job.operand_count; ++i) {
       Operand const& output = job.operands[i];

@@ -69,11 +69,13 @@ SHOAL_FN void transfer_run(V* held, char* first, Offset const* offsets, Axis lin
   int start = 0;
   if constexpr (sizeof(V) == 64) {
     // Whole cache lines: 16 matrices at a power-of-two stride would not stay in one cache set.
-    for (; start + lane_count<V> <= numbers; start += lane_count<V>)
+    for (; start + lane_count<V> <= numbers; start += lane_count<V>) {
       square(start, Fixed<lane_count<V>>{});
+    }
   }
-  for (; start < numbers; start += narrow)
+  for (; start < numbers; start += narrow) {
     square(core::least(start, numbers - narrow), Fixed<narrow>{});
+  }
 }
 
 /// One entry of every lane's matrix, which is `Parts` numbers of type `Number`.

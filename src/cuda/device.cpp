@@ -46,8 +46,9 @@ int current_device() {
   ContextHandle context = nullptr;
   int handle = 0;
   if (api().cuCtxGetCurrent(&context) != 0 || context == nullptr ||
-      api().cuCtxGetDevice(&handle) != 0)
+      api().cuCtxGetDevice(&handle) != 0) {
     return 0;
+  }
   for (Device const& device : devices()) {
     if (device.handle == handle) return device.ordinal;
   }

@@ -66,10 +66,12 @@ DiskCache::DiskCache(fs::path directory, std::uintmax_t limit)
 
 DiskCache DiskCache::of_user() {
   if (fs::path const own = from_environment("SHOAL_CACHE_DIR"); !own.empty()) return DiskCache(own);
-  if (fs::path const base = from_environment("XDG_CACHE_HOME"); base.is_absolute())
+  if (fs::path const base = from_environment("XDG_CACHE_HOME"); base.is_absolute()) {
     return DiskCache(base / "shoal");
-  if (fs::path const home = from_environment("HOME"); home.is_absolute())
+  }
+  if (fs::path const home = from_environment("HOME"); home.is_absolute()) {
     return DiskCache(home / ".cache/shoal");
+  }
   return DiskCache("");
 }
 
@@ -86,8 +88,9 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
     return std::nullopt;
   }
   std::string contents(status.st_size, '\0');
-  if (read(file.descriptor(), contents.data(), contents.size()) != status.st_size)
+  if (read(file.descriptor(), contents.data(), contents.size()) != status.st_size) {
     return std::nullopt;
+  }
 
   std::size_t const start = contents.find('\n') + 1 + key.size();
   if (start > contents.size()) return std::nullopt;

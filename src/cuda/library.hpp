@@ -19,8 +19,9 @@ class Library {
   template <class Function>
   Function* find(char const* name) const {
     void* const address = dlsym(handle_, name);
-    if (address == nullptr)
+    if (address == nullptr) {
       throw CudaError(detail::text("shoal: ", name, " is missing. ", advice_));
+    }
     return reinterpret_cast<Function*>(address);
   }
 

@@ -121,8 +121,9 @@ std::vector<std::string> compile_options(int architecture) {
       text("-arch=", nearest == architecture ? "sm_" : "compute_", nearest), "-std=c++17",
       "-default-device"};
   if (version >= std::pair{12, 4}) options.emplace_back("--minimal");
-  if (version >= std::pair{12, 9})
+  if (version >= std::pair{12, 9}) {
     options.emplace_back("--no-cache");  // its cache would start CUDA
+  }
   return options;
 }
 
@@ -147,11 +148,13 @@ Compiled compile(std::string const& source, std::vector<std::string> const& opti
 
   Compiled compiled;
   compiled.log = fetch(program, library.nvrtcGetProgramLogSize, library.nvrtcGetProgramLog).c_str();
-  if (result != 0)
+  if (result != 0) {
     throw CudaError(text("shoal: NVRTC could not compile a kernel:\n", compiled.log));
+  }
   compiled.image = fetch(program, library.nvrtcGetCUBINSize, library.nvrtcGetCUBIN);
-  if (compiled.image.empty())
+  if (compiled.image.empty()) {
     compiled.image = fetch(program, library.nvrtcGetPTXSize, library.nvrtcGetPTX);
+  }
   return compiled;
 }
 

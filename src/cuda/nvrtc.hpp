@@ -15,9 +15,9 @@ struct NvrtcVersion {
       build;  ///< tells apart files whose versions differ only in their unreported third part
 };
 
-/// Has `loader` called, once, if NVRTC is needed and the process has not loaded it. This lets
+/// Has `function` called, once, if NVRTC is needed and the process has not loaded it. This lets
 /// Python look in its packages before the system's loader is asked.
-void set_nvrtc_loader(std::function<void()> loader);
+void set_nvrtc_loader(std::function<void()> function);
 
 NvrtcVersion const& nvrtc_version();
 

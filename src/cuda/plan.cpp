@@ -30,8 +30,9 @@ int matrix_bytes(Port const& port) { return port.rows * port.cols * detail::size
 /// The widest loads that the compiler can use on what one thread reads consecutively.
 int access_width(Port const& port, int team_size) {
   int const size = detail::size_of(port.dtype);
-  if (team_size == 1)
+  if (team_size == 1) {
     return std::gcd(widest_access, std::gcd(matrix_bytes(port), port.matrix_pitch));
+  }
   if (!port.lines_are_rows) return size;
   return std::gcd(widest_access, std::gcd(port.line_pitch, port.matrix_pitch));
 }
@@ -97,8 +98,9 @@ void lay_out(Plan& plan) {
     } else {
       port.start = take(port.slots * port.matrix_pitch);
     }
-    if (port.route == Route::by_matrix)
+    if (port.route == Route::by_matrix) {
       port.table = take(port.slots * static_cast<int>(sizeof(char*)));
+    }
     if (port.route == Route::broadcast) {
       port.matrix_pitch = 0;
     } else if (!port.is_output) {
@@ -143,8 +145,9 @@ BlockShape choose_shape(Plan const& plan) {
   }
   int bytes = 0;
   for (Port const& port : plan.ports) {
-    if (!port.is_output && is_staged(port) && port.route != Route::broadcast)
+    if (!port.is_output && is_staged(port) && port.route != Route::broadcast) {
       bytes += matrix_bytes(port);
+    }
   }
   return {tuning.threads, bytes == 0 ? 1 : std::clamp(bytes_per_thread / bytes, 1, 8)};
 }
@@ -173,8 +176,9 @@ Plan make_plan(Request const& request) {
   int const team_size = request.tuning.team_size;
   Plan plan{};
   plan.request = request;
-  for (int i = 0; i < signature.operand_count; ++i)
+  for (int i = 0; i < signature.operand_count; ++i) {
     plan.ports.push_back({request.ports[i], i >= signature.inputs});
+  }
   if (request.in_registers) {
     auto const workspace = workspace_size(request, request.ports[0].rows, request.ports[0].cols);
     plan.row_bytes = static_cast<int>(workspace.row_bytes);

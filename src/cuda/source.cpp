@@ -9,7 +9,7 @@ namespace {
 
 using detail::text;
 
-std::string constant(char const* name, auto value) {
+std::string constant(char const* name, auto const& value) {
   return text("  static constexpr auto ", name, " = ", value, ";\n");
 }
 

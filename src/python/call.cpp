@@ -18,8 +18,9 @@ using namespace detail;
 
 nb::tuple to_tuple(Dims const& dims) {
   auto tuple = nb::steal<nb::tuple>(PyTuple_New(dims.size()));
-  for (int i = 0; i < dims.size(); ++i)
+  for (int i = 0; i < dims.size(); ++i) {
     PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(dims[i]).release().ptr());
+  }
   return tuple;
 }
 
@@ -58,8 +59,9 @@ class Invocation {
                  bool vector) {
     Signature const& signature = operation_->signature;
     SmallVector<Array const*, max_operands> arrays;
-    for (int i = 0; i < signature.inputs; ++i)
+    for (int i = 0; i < signature.inputs; ++i) {
       arrays.push_back(&import(i, inputs[i], signature.operands[i].name));
+    }
     Call call(*operation_, std::span(arrays.begin(), arrays.end()), std::move(axes), vector);
     if (!out.is_none()) import_outputs(call, out);
     if (!info.is_none()) call.set_info(import(signature.operand_count, info, "info"));
@@ -174,8 +176,9 @@ class Invocation {
     cuda::Stream const stream = asked_stream_.value_or(leader().stream);
     SmallVector<cuda::Stream, max_operands + 1> others;
     for (Slot const& slot : used_slots()) {
-      if (slot.home && slot.stream != stream && std::ranges::count(others, slot.stream) == 0)
+      if (slot.home && slot.stream != stream && std::ranges::count(others, slot.stream) == 0) {
         others.push_back(slot.stream);
+      }
     }
 
     std::optional<LinAlgError> error;
@@ -221,8 +224,9 @@ class Invocation {
     if (Slot& info = slots_[signature.operand_count]; info.given) finish(info);
     if (signature.outputs() == 1) return finish(slots_[signature.inputs]);
     nb::list results;
-    for (int i = signature.inputs; i < signature.operand_count; ++i)
+    for (int i = signature.inputs; i < signature.operand_count; ++i) {
       results.append(finish(slots_[i]));
+    }
     return nb::tuple(results);
   }
 

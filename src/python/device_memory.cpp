@@ -20,9 +20,7 @@ using Address = std::uintptr_t;
 using Bytes = nb::ndarray<std::uint8_t, nb::c_contig, nb::device::cpu>;
 using ConstBytes = nb::ndarray<std::uint8_t const, nb::c_contig, nb::device::cpu>;
 
-char* to_pointer(Address address) {
-  return reinterpret_cast<char*>(address);
-}  // NOLINT(*-int-to-ptr)
+char* to_pointer(Address address) { return reinterpret_cast<char*>(address); }
 
 cuda::Home home_of(Address address, int device) {
   cuda::api();

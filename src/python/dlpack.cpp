@@ -20,31 +20,32 @@ template <class Managed>
 nb::object wrap(Managed* tensor) {
   static constexpr char const* name =
       std::is_same_v<Managed, DLManagedTensor> ? legacy_capsule : versioned_capsule;
-  auto const destroy = [](PyObject* capsule) {
+  auto const release = [](PyObject* capsule) {
     if (PyCapsule_IsValid(capsule, name) == 0) return;  // a consumer has renamed it
     auto* const unused = static_cast<Managed*>(PyCapsule_GetPointer(capsule, name));
     nb::error_scope const keep_any_exception;
     if (unused->deleter != nullptr) unused->deleter(unused);
   };
-  PyObject* const capsule = PyCapsule_New(tensor, name, destroy);
+  PyObject* const capsule = PyCapsule_New(tensor, name, release);
   if (capsule == nullptr) throw nb::python_error();
   return nb::steal(capsule);
 }
 
-template <class Managed>
+/// What an exported tensor refers to.
 struct Export {
-  Managed managed{};
   nb::object owner;
   std::vector<std::int64_t> shape;
   std::vector<std::int64_t> strides;
-
-  /// A consumer may call this on any thread, even once Python has shut down.
-  static void destroy(Managed* managed) {
-    if (!nb::is_alive()) return;
-    nb::gil_scoped_acquire const gil;
-    delete static_cast<Export*>(managed->manager_ctx);
-  }
 };
+
+/// A consumer may call this on any thread, even once Python has shut down.
+template <class Managed>
+void destroy(Managed* managed) {
+  if (!nb::is_alive()) return;
+  nb::gil_scoped_acquire const gil;
+  delete static_cast<Export*>(managed->manager_ctx);
+  delete managed;
+}
 
 }  // namespace
 
@@ -78,25 +79,19 @@ nb::object export_capsule(nb::object owner, std::uintptr_t address, int device, 
                           std::vector<std::int64_t> strides, bool versioned) {
   std::size_t const code = kinds.find(kind);
   if (code == std::string_view::npos) throw nb::buffer_error("DLPack has no such element type");
-  auto const build = [&]<class Managed>(Managed managed) {
-    auto held = std::make_unique<Export<Managed>>(
-        Export<Managed>{managed, std::move(owner), std::move(shape), std::move(strides)});
-    held->managed.manager_ctx = held.get();
-    held->managed.deleter = Export<Managed>::destroy;
-    held->managed.dl_tensor = {
-        .data = reinterpret_cast<void*>(address),  // NOLINT(*-int-to-ptr)
-        .device = {kDLCUDA, device},
-        .ndim = static_cast<std::int32_t>(held->shape.size()),
-        .dtype = {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize), 1},
-        .shape = held->shape.data(),
-        .strides = held->strides.data(),
-        .byte_offset = 0};
-    return wrap(&held.release()->managed);
-  };
-  if (!versioned) return build(DLManagedTensor{});
-  DLManagedTensorVersioned managed{};
-  managed.version = {DLPACK_MAJOR_VERSION, 0};
-  return build(managed);
+  auto held =
+      std::make_unique<Export>(Export{std::move(owner), std::move(shape), std::move(strides)});
+  DLTensor const tensor{
+      .data = reinterpret_cast<void*>(address),
+      .device = {kDLCUDA, device},
+      .ndim = static_cast<std::int32_t>(held->shape.size()),
+      .dtype = {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize), 1},
+      .shape = held->shape.data(),
+      .strides = held->strides.data(),
+      .byte_offset = 0};
+  if (!versioned) return wrap(new DLManagedTensor{tensor, held.release(), destroy});
+  return wrap(
+      new DLManagedTensorVersioned{{DLPACK_MAJOR_VERSION, 0}, held.release(), destroy, 0, tensor});
 }
 
 }  // namespace shoal::python

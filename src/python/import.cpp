@@ -34,12 +34,13 @@ template <class Error = std::invalid_argument, class... Parts>
 
 template <class T>
 T* as_pointer(nb::handle integer) {
-  return reinterpret_cast<T*>(nb::cast<std::uintptr_t>(integer));  // NOLINT(*-int-to-ptr)
+  return reinterpret_cast<T*>(nb::cast<std::uintptr_t>(integer));
 }
 
 void check_ndim(Argument const& argument, std::size_t ndim) {
-  if (ndim > detail::max_ndim)
+  if (ndim > detail::max_ndim) {
     refuse(argument, "has ", ndim, " dimensions, but the limit is ", detail::max_ndim);
+  }
 }
 
 void read_tensor(DLTensor const& tensor, Argument const& argument, Imported& imported) {
@@ -50,13 +51,12 @@ void read_tensor(DLTensor const& tensor, Argument const& argument, Imported& imp
   array.data = static_cast<char*>(tensor.data) + tensor.byte_offset;
   array.dtype = *dtype;
   for (int axis = 0; axis < tensor.ndim; ++axis) {
-    // Unsigned, because a producer that divided a negative stride that way gets it back.
-    auto const stride =
-        static_cast<std::uint64_t>(tensor.strides == nullptr ? 0 : tensor.strides[axis]);
-    array.add_axis(tensor.shape[axis], static_cast<Offset>(stride * detail::size_of(*dtype)));
+    Offset const stride = tensor.strides == nullptr ? 0 : tensor.strides[axis];
+    array.add_axis(tensor.shape[axis], stride * detail::size_of(*dtype));
   }
-  if (tensor.strides == nullptr)
+  if (tensor.strides == nullptr) {
     array.strides = dense_strides(array.shape, detail::size_of(*dtype));
+  }
 
   DLDeviceType const device = tensor.device.device_type;
   if (is_gpu(device)) {
@@ -72,8 +72,9 @@ void read_capsule(nb::object capsule, Argument const& argument, Imported& import
   if (PyCapsule_IsValid(capsule.ptr(), versioned_capsule) != 0) {
     auto const& managed = *static_cast<DLManagedTensorVersioned*>(
         PyCapsule_GetPointer(capsule.ptr(), versioned_capsule));
-    if (managed.version.major != DLPACK_MAJOR_VERSION)
+    if (managed.version.major != DLPACK_MAJOR_VERSION) {
       refuse(argument, "needs DLPack ", managed.version.major);
+    }
     imported.array.writable =
         (managed.flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED)) == 0;
     read_tensor(managed.dl_tensor, argument, imported);
@@ -96,8 +97,9 @@ void read_exchange_api(nb::handle object, Argument const& argument, Imported& im
     read_tensor(tensor, argument, imported);
   } else {
     DLManagedTensorVersioned* managed = nullptr;
-    if (api.managed_tensor_from_py_object_no_sync(object.ptr(), &managed) != 0)
+    if (api.managed_tensor_from_py_object_no_sync(object.ptr(), &managed) != 0) {
       refuse_export(argument);
+    }
     read_capsule(make_capsule(managed), argument, imported);
   }
   if (imported.home && api.current_work_stream(kDLCUDA, imported.home->device,
@@ -136,8 +138,9 @@ void read_gpu_array(nb::handle object, nb::handle address, nb::handle shape, nb:
 void read_cuda_array_interface(nb::handle object, Argument const& argument, Imported& imported) {
   nb::object const interface = object.attr("__cuda_array_interface__");
   nb::object const get = interface.attr("get");
-  if (!get("mask").is_none())
+  if (!get("mask").is_none()) {
     refuse<TypeError>(argument, "has a mask, which shoal would not honour");
+  }
 
   auto const type = nb::cast<std::string>(interface["typestr"]);
   std::optional<DType> const dtype =
@@ -206,8 +209,9 @@ void import_array(nb::handle object, Argument const& argument, Imported& importe
   cuda::api();  // says why, if there is no GPU to be had
   if (!is_empty) {
     imported.home = cuda::home_of(array.data, /*pinned_counts=*/true);
-    if (!imported.home)
+    if (!imported.home) {
       refuse(argument, "claims to be on a GPU, but CUDA does not know its address");
+    }
   }
   if (library.current_stream && library.protocol != Protocol::exchange_api) {
     imported.stream = as_pointer<CUstream_st>(library.current_stream(imported.home->device));

@@ -13,8 +13,9 @@ DLPackExchangeAPI const* find_exchange_api(nb::handle type) {
   if (PyCapsule_IsValid(capsule.ptr(), name) == 0) return nullptr;
   auto const* header =
       static_cast<DLPackExchangeAPIHeader const*>(PyCapsule_GetPointer(capsule.ptr(), name));
-  while (header != nullptr && header->version.major != DLPACK_MAJOR_VERSION)
+  while (header != nullptr && header->version.major != DLPACK_MAJOR_VERSION) {
     header = header->prev_api;
+  }
   return reinterpret_cast<DLPackExchangeAPI const*>(header);
 }
 

@@ -86,8 +86,9 @@ nb::object numpy_dtype(DType dtype) {
 
 std::optional<DType> from_numpy_dtype(nb::handle dtype) {
   auto* const descriptor = reinterpret_cast<PyArray_Descr*>(dtype.ptr());
-  if (PyArray_DescrCheck(dtype.ptr()) == 0 || PyDataType_ISBYTESWAPPED(descriptor))
+  if (PyArray_DescrCheck(dtype.ptr()) == 0 || PyDataType_ISBYTESWAPPED(descriptor)) {
     return std::nullopt;
+  }
   return detail::find_dtype(descriptor->kind, PyDataType_ELSIZE(descriptor));
 }
 

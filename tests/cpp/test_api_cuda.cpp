@@ -65,8 +65,9 @@ TEST_F(GpuStream, ACallFollowsTheWorkThatItsStreamHas) {
   std::ifstream maps("/proc/self/maps");
   bool clean = maps.is_open() && are_near(a, Example().inverse);
   for (std::string line; std::getline(maps, line);) {
-    if (line.find("/libcuda") == std::string::npos && line.find("/libnvrtc") == std::string::npos)
+    if (line.find("/libcuda") == std::string::npos && line.find("/libnvrtc") == std::string::npos) {
       continue;
+    }
     std::cerr << line << '\n';
     clean = false;
   }

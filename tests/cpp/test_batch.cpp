@@ -22,8 +22,9 @@ std::vector<Offset> offsets_of(Array const& array) {
   for (int axis = 0; axis < array.ndim(); ++axis) {
     std::vector<Offset> longer;
     for (Offset const offset : offsets) {
-      for (Offset i = 0; i < array.shape[axis]; ++i)
+      for (Offset i = 0; i < array.shape[axis]; ++i) {
         longer.push_back(offset + i * array.strides[axis]);
+      }
     }
     offsets.swap(longer);
   }

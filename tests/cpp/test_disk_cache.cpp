@@ -135,8 +135,9 @@ TEST_F(Cache, EvictsTheLeastRecentlyUsedToStayWithinItsLimit) {
   for (char const* const key : {"a", "b", "c"}) {
     small.store(key, value);
     // An hour passes: a file system's clock can be coarse.
-    for (auto const& entry : small.entries())
+    for (auto const& entry : small.entries()) {
       fs::last_write_time(entry.path, entry.used - std::chrono::hours(1));
+    }
   }
   EXPECT_EQ(small.find("a"), value);
   small.store("d", value);
@@ -159,8 +160,9 @@ TEST_F(Cache, EvictsAndClearsOnlyItsOwnFiles) {
   small.clear();
   EXPECT_EQ(small.find("key"), std::nullopt);
   EXPECT_TRUE(small.entries().empty());
-  for (char const* const name : foreign)
+  for (char const* const name : foreign) {
     EXPECT_EQ(read_file(directory / name), std::string(200, 'f'));
+  }
 }
 
 TEST_F(Cache, IsHarmlessWithoutAUsableDirectory) {
@@ -179,8 +181,9 @@ TEST_F(Cache, IsHarmlessWithoutAUsableDirectory) {
 
 TEST_F(Cache, StillServesWhenReadOnly) {
   bool const is_root = geteuid() == 0;  // which may write anywhere
-  if (is_root && chown(root.path().c_str(), nobody, nobody) != 0)
+  if (is_root && chown(root.path().c_str(), nobody, nobody) != 0) {
     GTEST_SKIP() << "root is the only user";
+  }
   EXPECT_TRUE(child_passed(start_child([&] {
     fs::current_path(root.path());
     if (is_root) {

@@ -99,8 +99,9 @@ std::vector<Problem> tuned_sizes() {
   std::vector<Problem> problems;
   for (char const* const type : {"Inv", "Solve", "Det", "LuFactor"}) {
     for (DType const dtype : {float32, float64}) {
-      for (int const size : {3, 4, 8, 13, 16, 24, 32})
+      for (int const size : {3, 4, 8, 13, 16, 24, 32}) {
         problems.push_back({&detail::builtin(type), dtype, size});
+      }
     }
   }
   return problems;

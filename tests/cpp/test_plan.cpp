@@ -122,8 +122,9 @@ void expect_sound_plan(Problem const& problem) {
     expect_sound_block(plan, job.operands[0], target);
     expect_disjoint_regions(plan);
     for (int i = 0; i < job.operand_count; ++i) {
-      if (plan.ports[i].route != Route::direct)
+      if (plan.ports[i].route != Route::direct) {
         expect_sound_staging(plan.ports[i], plan, job.operands[i]);
+      }
     }
 
     Port const& first = plan.ports[0];

@@ -91,8 +91,9 @@ TEST_P(SquareTeam, Inverts) {
   for (int const n : sizes()) {
     SCOPED_TRACE(n);
     Matrix const a = random_matrix(n, n);
-    for (bool const in_place : {false, true})
+    for (bool const in_place : {false, true}) {
       expect_result(run<op::Inv>({a}, in_place), inverse(a), a);
+    }
   }
 }
 

@@ -22,8 +22,9 @@ using namespace std::chrono_literals;
 void meet(std::atomic<int>& arrived, int count) {
   ++arrived;
   auto const deadline = std::chrono::steady_clock::now() + 20s;
-  while (arrived < count && std::chrono::steady_clock::now() < deadline)
+  while (arrived < count && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(100us);
+  }
 }
 
 /// How many threads take part in work that waits for all that were asked for.

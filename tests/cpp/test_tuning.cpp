@@ -33,8 +33,9 @@ TEST(Tuning, RowsAreSortedAndEachServesTheSizesAfterTheLast) {
     ASSERT_NE(operation, detail::builtins.end());
     int& size = covered[{row.operation, row.dtype}];
     ASSERT_GT(row.up_to, size);
-    while (size < row.up_to)
+    while (size < row.up_to) {
       EXPECT_EQ(cuda::find_tuning(*operation, row.dtype, ++size), row.tuning);
+    }
   }
   for (char const* const name : {"inv", "solve", "det", "lu_factor"}) {
     for (DType const dtype : floating_types) EXPECT_GE((covered[{name, dtype}]), 32) << name;

@@ -1,4 +1,4 @@
-"""shoal installs as a user would install it, with no CUDA toolkit, and runs outside the checkout."""
+"""shoal installs as a user would install it, with no CUDA toolkit, and runs from anywhere."""
 
 import os
 import shutil

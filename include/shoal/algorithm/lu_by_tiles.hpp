@@ -38,8 +38,9 @@ SHOAL_OUTLINE void eliminate_by_tiles(A const& matrix, Order& order) {
     with_fixed<panel_size>(steps - k, [&](auto size) {
       auto panel = a.block(0, k, a.rows(), size);
       eliminate(panel, own_order, k, size, [](int /*k*/, auto /*pivot*/, auto /*swapped*/) {});
-      if (k + size < a.cols())
+      if (k + size < a.cols()) {
         apply_panel(matrix, order, k, a.block(0, k + size, a.rows(), a.cols() - k - size));
+      }
     });
   }
 }

@@ -72,8 +72,9 @@ SHOAL_FN int publish_pivot(A const& a, Positions const& positions, int k, int co
     unsigned margin = ~0U;  // over the runner-up, less one; the winner's own wraps around
     each(a.own_rows(),
          [&](int r) { margin = best + ~keys[r] < margin ? best + ~keys[r] : margin; });
-    if (SHOAL_LIKELY(!a.team().sync_any(margin < position_bits)))
+    if (SHOAL_LIKELY(!a.team().sync_any(margin < position_bits))) {
       return static_cast<int>(~best & position_bits);
+    }
   }
   int const position = find_pivot(a, positions, k, column);
   publish_row(a, [&](int r) { return positions[r] == position; }, column, buffer);

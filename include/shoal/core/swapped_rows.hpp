@@ -38,7 +38,7 @@ SHOAL_FN void swap_rows(A& a, int k, Index p, int first) {
       auto const named =
           too_few_to_pick ? (1ULL << rows) - 1 : rows_named(select(p == k, Index{} - 1, p), base);
       constexpr int widest = 8 * sizeof(Index) / sizeof(a(0, 0)) / (sizeof(Index) == 64 ? 1 : 2);
-      each_strip<widest, widest / 2, 1>(a.cols(), [&](int j, auto width) {
+      each_strip<widest, ceil_div(widest, 2), 1>(a.cols(), [&](int j, auto width) {
         typename A::Value carried[width];
         each(width, [&](int c) { carried[c] = a(k, j + c); });
         for (auto left = named; left != 0; left &= left - 1) {

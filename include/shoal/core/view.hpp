@@ -109,8 +109,9 @@ SHOAL_FN void each_column_block(Block const& block, From const& from, To const& 
   if constexpr (Block::in_registers && is_same<decltype(block.cols()), decltype(from.cols)>) {
     body(from, to);
   } else {
+    int const cols = from.cols;
     SHOAL_NO_UNROLL
-    for (int first = 0; first < from.cols; first += block.cols()) {
+    for (int first = 0; first < cols; first += block.cols()) {
       body(from.columns(first, block.cols()), to.columns(first, block.cols()));
     }
   }

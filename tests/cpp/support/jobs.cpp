@@ -56,9 +56,7 @@ Number decode(char const* bytes, DType dtype) {
 }
 
 /// Far enough apart that no two operands overlap.
-char* fake_address(int operand) {
-  return reinterpret_cast<char*>((operand + 1ULL) << 40U);  // NOLINT(performance-no-int-to-ptr)
-}
+char* fake_address(int operand) { return reinterpret_cast<char*>((operand + 1ULL) << 40U); }
 
 int extent_in(Problem const& problem, detail::ExtentSpec const& extent) {
   if (extent.streamed) return problem.right_hand_sides;
@@ -153,8 +151,9 @@ std::ostream& operator<<(std::ostream& stream, Problem const& problem) {
   stream << '_' << detail::facts(problem.dtype).name << '_' << problem.rows << 'x' << problem.size;
   if (problem.right_hand_sides != 1) stream << 'x' << problem.right_hand_sides;
   stream << '_' << layouts.at(static_cast<int>(problem.first));
-  if (problem.others != problem.first)
+  if (problem.others != problem.first) {
     stream << '_' << layouts.at(static_cast<int>(problem.others));
+  }
   return stream;
 }
 
