@@ -19,6 +19,8 @@ OPERATIONS = ("inv", "solve", "det", "lu_factor")
 SIZES = (4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 56, 64)
 """Each stands for those down to the one before: members hold as many rows throughout."""
 
+IN_MEMORY = (0, 0, 0)
+
 REGISTER_CAPS = (64, 72, 80, 96, 128, 168)
 """The most registers with which each further warp fits on a quarter of a multiprocessor."""
 
@@ -43,7 +45,7 @@ inline constexpr TuningRow tuning_table[] = {{
 
 def candidates(cell: Cell) -> list[Tuning]:
     """Return the teams that fit the matrix in registers without leaving many threads idle."""
-    found = []
+    found = [IN_MEMORY] if cell.n > 32 else []
     for team in (1, 2, 4, 8, 16, 32, 64):
         rows = math.ceil(cell.n / team)
         words = rows * cell.n * cell.itemsize // 4
@@ -74,6 +76,8 @@ def table_rows(times: dict[Cell, dict[Tuning, float]]) -> list[str]:
         for cell in group:
             previous = chosen[-1][1] if chosen else None
             tuning = choose(times[cell], previous)
+            if tuning == IN_MEMORY:
+                break
             chosen[len(chosen) - (tuning == previous) :] = [(cell.n, tuning)]
         rows += [
             f'    {{"{operation}", DType::{dtype}, {n}, {{{team}, {threads}, {cap}}}}},'

@@ -22,7 +22,7 @@ std::optional<Tuning> estimate(detail::Operation const& operation, DType dtype, 
 }  // namespace
 
 std::optional<Tuning> find_tuning(detail::Operation const& operation, DType dtype, int size) {
-  if (forced) return forced;
+  if (forced) return forced->team_size == 0 ? std::nullopt : forced;
   std::string_view const name = operation.name == "slogdet" ? "det" : operation.name;
   bool measured = false;
   for (TuningRow const& row : tuning_table) {
