@@ -24,14 +24,14 @@ demo: build/demo-venv/.made
 test: lint test-cpp test-python test-install
 
 lint: build/$(PRESET)/build.ninja
-	clang-format --dry-run --Werror $(CXX_FILES)
+	@clang-format --dry-run --Werror $(CXX_FILES)
 	ruff format --check
 	ruff check
 	mypy
 	python tools/tidy.py build/$(PRESET)
 
 format: $(VENV)/.dev
-	clang-format -i $(CXX_FILES)
+	@clang-format -i $(CXX_FILES)
 	ruff format
 	ruff check --fix
 

@@ -71,11 +71,17 @@ def on_gpu() -> Iterator[Row]:
         "CuPy": (cupy, cupy.asarray(host)),
         "PyTorch": (torch, torch.as_tensor(host, device="cuda")),
     }
+    nothing = cupy.RawKernel('extern "C" __global__ void nothing() {}', "nothing")
+    yield (
+        "Launching an empty `cupy.RawKernel`",
+        _microseconds(partial(nothing, (1,), (1,), ()), drain),
+    )
     for name, (library, a) in arrays.items():
         calls = {
             "checked and complete": partial(shoal.inv, a),
             "`check=False`": partial(shoal.inv, a, check=False),
             "`check=False` and `out=`": partial(shoal.inv, a, check=False, out=shoal.inv(a)),
+            "its own `empty_like` alone": partial(library.empty_like, a),
             "its own `linalg.inv`, complete": partial(_then, partial(library.linalg.inv, a), drain),
         }
         for how, call in calls.items():

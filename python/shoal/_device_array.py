@@ -149,6 +149,12 @@ class DeviceArray:
         )
 
 
+class BorrowedArray(DeviceArray):
+    """A view of memory whose owner may not know to wait for shoal's work before it reuses it."""
+
+    __slots__ = ()
+
+
 def to_device(array: ArrayLike, device: int | None = None) -> DeviceArray:
     """Copy a host array to a GPU: `device`, or by default the current one."""
     host = np.asarray(array)
@@ -174,7 +180,7 @@ def from_pointer(
     """
     address = int(ptr)
     element = np.dtype(dtype)
-    extents = tuple(map(operator.index, shape if isinstance(shape, Sequence) else (shape,)))
+    extents = tuple(map(operator.index, np.atleast_1d(np.asarray(shape, object))))
     steps = (
         _c_strides(extents, element.itemsize)
         if strides is None
@@ -199,4 +205,4 @@ def from_pointer(
             f"shoal.from_pointer: {extents} {element} spans {len(reach)} bytes, "
             f"which reach outside the allocation of {end - start} that ptr is in"
         )
-    return DeviceArray(address, extents, element, steps, device, (ptr, owner))
+    return BorrowedArray(address, extents, element, steps, device, (ptr, owner))

@@ -7,14 +7,14 @@ imported can have made an array, so nothing here imports one.
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from shoal._device_array import DeviceArray
+from shoal._device_array import BorrowedArray, DeviceArray
 
 Shape: TypeAlias = tuple[int, ...]
 DType: TypeAlias = np.dtype[Any]
@@ -84,6 +84,8 @@ def _torch(torch: Any) -> Library:
     names = ("int32", "float32", "float64", "complex64", "complex128")
     dtypes = {np.dtype(name): getattr(torch, name) for name in names}
     forward_ad = torch.autograd.forward_ad
+    dispatch_modes = torch._C._len_torch_dispatch_stack
+    is_tracing = getattr(torch._C, "_is_tracing", bool)  # TorchScript is on its way out
     no_gradients = (
         "requires gradients, which shoal does not compute. Pass a .detach() if none are needed."
     )
@@ -95,6 +97,8 @@ def _torch(torch: Any) -> Library:
         return like.new_empty_strided(shape, steps, dtype=dtypes[dtype])
 
     def readable(tensor: Any) -> Any:
+        if dispatch_modes() or is_tracing():
+            return "is being traced, and the trace would miss shoal's work"
         if tensor.requires_grad:
             if torch.is_grad_enabled():
                 return no_gradients
@@ -107,9 +111,10 @@ def _torch(torch: Any) -> Library:
         return tensor
 
     def writable(tensor: Any) -> Any:
-        if tensor.is_conj() or tensor.is_neg():
+        usable = readable(tensor)
+        if usable is not tensor and (tensor.is_conj() or tensor.is_neg()):
             return "is a lazily conjugated or negated view. Pass a plain tensor."
-        return readable(tensor)
+        return usable
 
     return Library(
         empty=empty,
@@ -179,11 +184,13 @@ SHOAL = Library(
     address=attrgetter("ptr"),
 )
 
+_BORROWED = replace(SHOAL, frees_in_stream_order=False)
 _UNKNOWN = Library(frees_in_stream_order=False)
+_UNKNOWN_WITH_STREAM = replace(_UNKNOWN, names_its_stream=True)
 
 
 def library_of(array: object) -> Library:
-    """Return the hooks for every array of this one's type."""
+    """Return the hooks for an array. A known library's serve every array of the type."""
 
     def made_by(module: str, *path: str) -> bool:
         found: Any = sys.modules.get(module)
@@ -192,7 +199,7 @@ def library_of(array: object) -> Library:
         return isinstance(found, type) and isinstance(array, found)
 
     if isinstance(array, DeviceArray):
-        return SHOAL
+        return _BORROWED if isinstance(array, BorrowedArray) else SHOAL
     if made_by("cupy", "ndarray"):
         return _cupy(sys.modules["cupy"])
     if made_by("torch", "Tensor"):
@@ -203,4 +210,5 @@ def library_of(array: object) -> Library:
         return _numba(sys.modules["numba.cuda"])
     if made_by("pycuda.gpuarray", "GPUArray"):
         return _pycuda(sys.modules["pycuda.gpuarray"])
-    return _UNKNOWN
+    has_stream = getattr(array, "__cuda_array_interface__", {}).get("stream") is not None
+    return _UNKNOWN_WITH_STREAM if has_stream else _UNKNOWN

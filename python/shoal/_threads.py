@@ -7,7 +7,7 @@ from shoal import _core
 
 def set_num_threads(count: int) -> None:
     """Let each call on host arrays use up to `count` threads. Results do not depend on it."""
-    _core.set_num_threads(operator.index(count))
+    _core.set_num_threads(max(-(2**31), min(operator.index(count), 2**31 - 1)))
 
 
 def get_num_threads() -> int:

@@ -114,7 +114,12 @@ void execute(Call const& call, Backend const& backend, int raising) {
         "checking for failed matrices waits for the GPU, which a CUDA graph capture forbids. Pass "
         "check=False, and info= if you need each matrix's status."));
   }
-  if (job.count == 0) return;
+  auto const is_empty = [](Operand const& operand) {
+    return operand.rows == 0 || operand.cols == 0;
+  };
+  if (job.count == 0 || (job.info.data == nullptr &&
+                         std::all_of(job.operands, job.operands + job.operand_count, is_empty)))
+    return;
 
   Copies copies(backend);
   prepare_inputs(call, job, backend, copies);

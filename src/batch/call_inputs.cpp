@@ -65,10 +65,13 @@ Call::Bound Call::find_axes(int operand, int ndim) const {
            listed);
   }
   for (int i = 0; i < bound.ndim; ++i) {
-    if (list[i] < -ndim || list[i] >= ndim) {
+    // A vector counts from the end as a matrix with its batch would, so (-2, -1) changes nothing.
+    bool const as_matrix = axes_.shared && bound.ndim == 1 && list[i] < -1;
+    Offset const axis = as_matrix ? list[i] + 1 : list[i];
+    if (axis < -ndim || axis >= ndim) {
       refuse("axes names axis ", list[i], ", but ", name, " has ", ndim, " dimensions");
     }
-    bound.axes[i] = static_cast<int>(list[i] < 0 ? list[i] + ndim : list[i]);
+    bound.axes[i] = static_cast<int>(axis < 0 ? axis + ndim : axis);
   }
   if (bound.ndim == 2 && bound.axes[0] == bound.axes[1]) {
     refuse("axes names axis ", bound.axes[0], " of ", name, " twice");

@@ -78,7 +78,8 @@ WorkspaceSize workspace_size(Operation const& operation, Offset rows, Offset col
     total += column * needs.held * cols +
              needs.columns * core::round_up<Offset>(rows, team_size) * Offset{sizeof(int)};
   } else if (holding != Holding::everything) {
-    total += column * (needs.held * (cols + 1) + block_width + 1 + needs.columns);
+    total += column *
+             (needs.held * (cols + 1) + needs.column_blocks * (block_width + 1) + needs.columns);
   }
   return {total, row_bytes};
 }

@@ -18,7 +18,7 @@ using Scalar = std::conditional_t<detail::is_complex(dtype), core::Complex<Real>
 // gets none where it serves only old processors.
 #ifdef __x86_64__
 constexpr int largest_unrolled =
-    set == InstructionSet::baseline ? 0 : (detail::is_complex(dtype) ? 4 : 8);
+    set == InstructionSet::baseline ? 0 : (detail::is_complex(dtype) ? 6 : 8);
 #else
 constexpr int largest_unrolled = 4;
 #endif

@@ -60,6 +60,8 @@ struct LaneView {
   }
 
  private:
+  static constexpr int most_in_registers =
+      vector_bytes * 9 / 32;  // vectors; a complex 3x3 just fits
   static constexpr int parts = core::is_complex<T> ? 2 : 1;
 
   template <class Entry>
@@ -108,7 +110,7 @@ struct LaneView {
   template <bool Store, class A>
   SHOAL_FN void move_registers(A& a) const {
     constexpr int count = Rows::value * Cols::value * parts;
-    if constexpr (count <= vector_bytes / 4 && sizeof(V{}[0]) == sizeof(Number)) {
+    if constexpr (count <= most_in_registers && sizeof(V{}[0]) == sizeof(Number)) {
       V flat[count];
       auto const packed = [&] { transfer_packed<Store>(flat, first); };
       if (SHOAL_LIKELY(layout->arrangement == Arrangement::packed)) {

@@ -2,8 +2,11 @@
 
 #include <link.h>
 #include <pthread.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 
 namespace shoal::cuda {
 namespace {
@@ -13,6 +16,10 @@ using detail::text;
 constexpr char const* soname = "libcuda.so.1";
 constexpr char const* too_old =
     "Install an NVIDIA driver for CUDA 12 or later (version 525 or later).";
+
+constexpr char const* forked =
+    "shoal: CUDA cannot be used in a process forked from one that has used it. Start workers "
+    "with 'spawn' or 'forkserver', or fork before the first use of the GPU.";
 
 std::atomic<Api const*> started{nullptr};
 bool forked_after_start = false;
@@ -62,11 +69,7 @@ void* loaded_driver() {
 }  // namespace
 
 Api const& api() {
-  if (forked_after_start) {
-    throw CudaError(
-        "shoal: CUDA cannot be used in a process forked from one that has used it. Start workers "
-        "with 'spawn' or 'forkserver', or fork before the first use of the GPU.");
-  }
+  if (forked_after_start) throw CudaError(forked);
   static Api const& driver = *(started = new Api(start()));
   return driver;
 }
@@ -79,6 +82,15 @@ Api const* api_if_started() {
   auto* const count_devices = reinterpret_cast<int (*)(int*)>(dlsym(handle, "cuDeviceGetCount"));
   int count = 0;
   return count_devices != nullptr && count_devices(&count) == 0 ? &api() : nullptr;
+}
+
+void require_host_memory(void const* pointer) {
+  if (!forked_after_start && loaded_driver() == nullptr) return;
+  char byte = 0;
+  iovec const to{&byte, 1};
+  iovec const from{const_cast<void*>(pointer), 1};
+  if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT)
+    throw CudaError(forked);
 }
 
 void check(int result, char const* action) {

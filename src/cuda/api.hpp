@@ -106,6 +106,9 @@ Api const& api();
 /// The driver if something in this process has started it, and otherwise null. It starts nothing.
 Api const* api_if_started();
 
+/// For when there is no driver to ask: a forked child may still have its parent's device pointers.
+void require_host_memory(void const* pointer);
+
 /// Throws unless `result` is success. `action` completes "could not ...".
 void check(int result, char const* action);
 

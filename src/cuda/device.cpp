@@ -78,8 +78,12 @@ bool Home::merge(Home const& other) {
 }
 
 std::optional<Home> home_of(void const* pointer, bool pinned_counts) {
+  if (pointer == nullptr) return std::nullopt;
   Api const* const driver = api_if_started();
-  if (driver == nullptr || pointer == nullptr) return std::nullopt;
+  if (driver == nullptr) {
+    require_host_memory(pointer);
+    return std::nullopt;
+  }
   Home home{};
   unsigned type = 0;
   unsigned managed = 0;

@@ -27,7 +27,8 @@ struct TuningRow {
 std::optional<Tuning> find_tuning(detail::Operation const& operation, DType dtype, int size);
 
 /// Makes `find_tuning` return `tuning` on this thread, until it is called with nothing.
-/// A team size of 0 holds the matrix in memory. This is how bench/tune.py tries the candidates for the table.
+/// A team size of 0 holds the matrix in memory. This is how bench/tune.py tries the candidates for
+/// the table.
 void override_tuning(std::optional<Tuning> tuning);
 
 }  // namespace shoal::cuda

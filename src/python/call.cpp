@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/vector.h>
 
+#include <exception>
 #include <span>
 #include <vector>
 
@@ -75,15 +76,16 @@ class Invocation {
     }
     allocate_outputs(call, scope ? &*scope : nullptr);
 
-    std::optional<LinAlgError> const error =
-        execute_in_order(call, scope ? &*scope : nullptr, raising);
-    nb::object result = collect_results();
-    if (!error) return result;
-    nb::object const type = nb::module_::import_("shoal._errors").attr("LinAlgError");
-    PyErr_SetObject(
-        type.ptr(),
-        type(error->what(), error->indices(), to_tuple(call.batch_shape()), result).ptr());
-    throw nb::python_error();
+    try {
+      execute_in_order(call, scope ? &*scope : nullptr, raising);
+    } catch (LinAlgError const& error) {
+      nb::object const type = nb::module_::import_("shoal._errors").attr("LinAlgError");
+      nb::object const raised =
+          type(error.what(), error.indices(), to_tuple(call.batch_shape()), collect_results());
+      PyErr_SetObject(type.ptr(), raised.ptr());
+      throw nb::python_error();
+    }
+    return collect_results();
   }
 
  private:
@@ -170,10 +172,24 @@ class Invocation {
     slot.stream = holder.empty.is(like.library->empty) ? like.stream : nullptr;
   }
 
+  /// The one asked for, or else the leader's, unless another array's is being captured in a graph.
+  cuda::Stream choose_stream(Call const& call) {
+    cuda::Stream const preferred = asked_stream_.value_or(leader().stream);
+    for (Slot const& slot : used_slots()) {
+      if (!slot.home || slot.stream == preferred || !cuda::is_capturing(slot.stream) ||
+          cuda::is_capturing(preferred))
+        continue;
+      if (!asked_stream_) return slot.stream;
+      throw std::invalid_argument(
+          call.message("the arrays' stream is being captured in a CUDA graph, which would miss "
+                       "work on stream="));
+    }
+    return preferred;
+  }
+
   /// On a GPU, the work waits for each array's own stream, which then waits for the work.
-  std::optional<LinAlgError> execute_in_order(Call const& call, cuda::ContextScope const* gpu,
-                                              int raising) {
-    cuda::Stream const stream = asked_stream_.value_or(leader().stream);
+  void execute_in_order(Call const& call, cuda::ContextScope const* gpu, int raising) {
+    cuda::Stream const stream = choose_stream(call);
     SmallVector<cuda::Stream, max_operands + 1> others;
     for (Slot const& slot : used_slots()) {
       if (slot.home && slot.stream != stream && std::ranges::count(others, slot.stream) == 0) {
@@ -181,20 +197,20 @@ class Invocation {
       }
     }
 
-    std::optional<LinAlgError> error;
+    std::exception_ptr error;  // some of the work may have been enqueued all the same
     {
       nb::gil_scoped_release const no_gil;
       for (cuda::Stream const other : others) cuda::order(other, stream);
       try {
         execute(call, {gpu, stream}, raising);
-      } catch (LinAlgError const& thrown) {
-        error = thrown;
+      } catch (...) {
+        error = std::current_exception();
       }
       for (cuda::Stream const other : others) cuda::order(stream, other);
     }
-
-    if (gpu != nullptr && (call.operation().failures & raising) == 0) keep_until_done(stream);
-    return error;
+    bool const has_waited = !error && (call.operation().failures & raising) != 0;
+    if (gpu != nullptr && !has_waited) keep_until_done(stream);
+    if (error) std::rethrow_exception(error);
   }
 
   void keep_until_done(cuda::Stream stream) {

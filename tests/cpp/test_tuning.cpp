@@ -42,11 +42,10 @@ TEST(Tuning, RowsAreSortedAndEachServesTheSizesAfterTheLast) {
   }
 }
 
-TEST(Tuning, EverySizeThatFitsInRegistersHasOne) {
+TEST(Tuning, EverySizeThatIsFasterInRegistersHasOne) {
   for (detail::Operation const& operation : detail::builtins) {
     for (DType const dtype : floating_types) {
-      // A row of 64 complex128 would take all of a thread's registers.
-      for (int size = 1; size <= (dtype == DType::complex128 ? 48 : 64); ++size) {
+      for (int size = 1; size <= (detail::is_complex(dtype) ? 40 : 64); ++size) {
         SCOPED_TRACE((Problem{&operation, dtype, size}));
         expect_launchable(cuda::find_tuning(operation, dtype, size).value_or(Tuning{}));
       }

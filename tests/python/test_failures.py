@@ -105,10 +105,7 @@ def test_the_status_is_the_first_zero_pivot_as_in_lapack(backend, rng, dtype, n)
         assert backend.get(info).tolist() == [getrf(matrix)[2] for matrix in a]
 
 
-REAL_SIZES = [(dtype, n) for dtype in ("float32", "float64") for n in (2, 3, 4, 8, 9, 16, 33, 65)]
-
-
-@with_sizes(host=REAL_SIZES, gpu=REAL_SIZES)
+@each_method
 def test_a_repeated_row_is_singular(backend, rng, dtype, n):
     a = matrices.uniform(rng, (200, n, n), dtype)
     for matrix in a:
@@ -117,6 +114,19 @@ def test_a_repeated_row_is_singular(backend, rng, dtype, n):
     assert np.isnan(*INV.run(backend, a, check=False)).all()
     assert np.isnan(*SOLVE.run(backend, a, np.ones((200, n, 1), dtype), check=False)).all()
     assert not np.any(*DET.run(backend, a))
+
+
+@pytest.mark.parametrize(("dtype", "largest"), [("float32", 12), ("float64", 20)])
+def test_small_integer_matrices_with_proportional_rows_are_singular(backend, dtype, largest):
+    entries = np.stack(np.meshgrid(*[np.arange(1, largest + 1)] * 4), axis=-1).reshape(-1, 2, 2)
+    a = entries[entries[:, 0, 0] * entries[:, 1, 1] == entries[:, 0, 1] * entries[:, 1, 0]]
+    assert np.isnan(*INV.run(backend, a.astype(dtype), check=False)).all()
+    assert not np.any(*DET.run(backend, a.astype(dtype)))
+
+
+def test_a_singular_matrix_raises_even_if_b_is_not_finite(backend):
+    with pytest.raises(shoal.LinAlgError, match="singular"):
+        SOLVE.run(backend, np.zeros((3, 3), "float32"), np.float32([[np.nan], [1], [1]]))
 
 
 @each_operation

@@ -104,3 +104,15 @@ def test_a_checked_call_is_refused_and_the_capture_goes_on(library, a):
         shoal.inv(array, out=array, check=False)
     replay()
     assert_close(library.get(array), np.linalg.inv(a))
+
+
+@with_graphs
+def test_the_stream_under_capture_wins_over_the_first_inputs(library, a):
+    elsewhere, out = shoal.to_device(a), library.put(np.zeros_like(a))
+    with capturing(library) as replay:
+        with pytest.raises(ValueError, match="would miss work on stream="):
+            shoal.inv(elsewhere, out=out, check=False, stream=0)
+        shoal.inv(elsewhere, out=out, check=False)
+    assert not library.get(out).any()
+    replay()
+    assert_close(library.get(out), np.linalg.inv(a))

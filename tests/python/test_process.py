@@ -123,13 +123,14 @@ def test_a_forked_child_can_use_the_gpu_only_if_its_parent_has_not():
             print_cuda_error(shoal.to_device, a)
             print_cuda_error(shoal.inv, inherited[0])
             print_cuda_error(inherited[0].get)
+            print_cuda_error(shoal.from_pointer, inherited[0].ptr, a.shape, a.dtype)
             inherited.clear()
 
         in_forked_child(child)
         assert np.array_equal(inherited[0].get(), a)
         check_gpu()
     """)
-    assert output.count("Start workers with 'spawn' or 'forkserver'") == 3
+    assert output.count("Start workers with 'spawn' or 'forkserver'") == 4
 
 
 def test_a_host_result_too_large_is_a_memory_error_and_the_next_call_works(a):

@@ -60,7 +60,8 @@ def test_to_device_refuses_objects():
 def test_a_gpu_pointer_gives_a_device_array(cupy, a):
     memory = cupy.cuda.Memory(a.nbytes)
     view = shoal.from_pointer(memory.ptr, a.shape, a.dtype, owner=memory)
-    assert (type(view), view.ptr, view.device) == (shoal.DeviceArray, memory.ptr, 0)
+    assert isinstance(view, shoal.DeviceArray)
+    assert (view.ptr, view.device) == (memory.ptr, 0)
     shoal.inv(shoal.to_device(a), out=view)
     assert_close(view.get(), np.linalg.inv(a))
 

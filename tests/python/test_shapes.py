@@ -88,6 +88,12 @@ def test_a_vector_takes_the_first_of_a_pair_of_axes(backend, rng):
     assert_close(x.T, np.linalg.solve(a, b)[..., 0])
 
 
+def test_the_default_axes_spelled_out_change_nothing(backend, rng):
+    a, b = SOLVE.sample(rng, (3,), 3, "float32")
+    (x,) = SOLVE.run(backend, a, b[..., 0], axes=(-2, -1), vector=True)
+    assert_close(x, np.linalg.solve(a, b)[..., 0])
+
+
 def test_swapped_axes_transpose_the_matrix(backend, rng):
     a, b = SOLVE.sample(rng, (5,), 3, "float32")
     (x,) = SOLVE.run(backend, a, b, axes=[(-1, -2), (1, 2), (1, 2)])

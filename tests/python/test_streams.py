@@ -170,6 +170,18 @@ def test_an_unknown_producer_is_kept_until_the_work_is_done_and_no_longer(a):
     assert reference() is None
 
 
+def test_the_owner_of_a_pointer_is_kept_until_the_work_is_done(a):
+    out, owner = shoal.to_device(a), shoal.to_device(a)
+    shoal.inv(owner, out=out, check=False)
+    views = [shoal.from_pointer(owner.ptr, a.shape, a.dtype, owner=owner)]
+    reference = weakref.ref(owner)
+    del owner
+    with driver.stalled(driver.DEFAULT_STREAM):
+        shoal.inv(views.pop(), out=out, check=False)
+        assert reference() is not None
+    assert_close(out.get(), np.linalg.inv(a))
+
+
 def run_behind_a_stall(operation, inputs, patience=5.0, **options):
     gpu = Gpu()
     arrays = [gpu.put(array) for array in inputs]

@@ -75,6 +75,21 @@ def test_a_forward_mode_tangent_is_not_dropped(library, a):
             shoal.inv(dual)
 
 
+@with_libraries("torch_cpu")
+def test_a_tracer_is_refused_since_it_would_miss_the_work(library, a):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    with pytest.raises(ValueError, match="a is being traced"):
+        make_fx(lambda x: shoal.inv(x))(library.put(a))
+
+
+@with_libraries("torch_cpu")
+def test_tensors_without_strided_memory_are_refused_by_name(library, a):
+    for tensor in (library.put(a).to_sparse(), library.put(a).to("meta")):
+        with pytest.raises(TypeError, match="a is not a plain strided array"):
+            shoal.inv(tensor)
+
+
 @both_devices
 def test_writing_advances_the_version_counter(library, a):
     tensors = library.put(a), library.put(a), library.put(np.zeros(37, np.int32))

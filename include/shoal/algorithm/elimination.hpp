@@ -17,7 +17,7 @@ SHOAL_FN void eliminate(A& a, Order& order, int first, Steps steps, OnPivot cons
     Divisor<typename A::Value, A::in_registers> const by_pivot(pivot.row[j]);
     order.each_below(a, k, [&](int r) {
       a(r, j) = by_pivot(a(r, j));
-      subtract_row(a, r, a(r, j), pivot.row, j + 1);
+      subtract_row<0, rounds_products<typename A::Rows>>(a, r, a(r, j), pivot.row, j + 1);
     });
   });
 }

@@ -21,7 +21,7 @@ SHOAL_FN void exchange(A& a, Order& order, int k, Column& row_scale, Status<T>& 
   each(a.own_rows(), [&](int r) {
     bool const is_pivot = row_of(a, order.positions(), r) == k;
     T const multiplier = select(is_pivot, T{}, by_pivot(a(r, 0)));
-    subtract_row<1>(a, r, multiplier, pivot_row);
+    subtract_row<1, rounds_products<typename A::Rows>>(a, r, multiplier, pivot_row);
     a(r, a.cols() - 1) = select(is_pivot, constant<T>(1), T{} - multiplier);
     row_scale(r, 0) = select(is_pivot, by_pivot.reciprocal(), row_scale(r, 0));
   });

@@ -22,14 +22,14 @@ SHOAL_FN void lu_solve(A const& lu, Order const& order, B const& b, X const& x,
   each_column_block(block, b, x, [&](auto const& from, auto const& to) {
     if constexpr (Form == Factors::transposed) {
       from.read(block, order.positions());
-      status.require_finite(taint_of(block));
+      status.fail_if(taint_of(block) != 0, status_not_finite);
       substitute<Triangle::lower>(lu, diagonal, order, block);
       substitute<Triangle::upper>(lu, UnitDiagonal{}, order, block);
       order.unpermute(block);
       to.write(block);
     } else {
       from.read(block);
-      status.require_finite(taint_of(block));
+      status.fail_if(taint_of(block) != 0, status_not_finite);
       if constexpr (Form == Factors::unsettled) {
         apply_elimination(lu, order, block);
       } else {

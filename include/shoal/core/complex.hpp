@@ -52,7 +52,7 @@ SHOAL_FN Real magnitude(Complex<Real> z) {
 
 template <class Real>
 SHOAL_FN Real largest_part(Complex<Real> z) {
-  return select(abs(z.re) > abs(z.im), z.re, z.im);
+  return Traits<Real>::max(abs(z.re), abs(z.im));
 }
 
 template <class Real>

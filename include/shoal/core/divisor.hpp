@@ -21,19 +21,22 @@ class ScaledDivisor {
       fraction_ = d * scale_;
       reciprocal_ = conj(fraction_) *
                     Traits<T>::reciprocal(squared_modulus(fraction_) + constant<RealOf<T>>(tiny));
+      fraction_.re =
+          select(is_zero(d), constant<RealOf<T>>(1), fraction_.re);  // so that 0 / 0 is 0
     } else {
       fraction_ = d * scale_ + constant<T>(tiny);
       reciprocal_ = Traits<T>::rough_reciprocal(fraction_);
     }
   }
 
+  /// d / d is exactly 1, so that a repeated row is always found to be singular.
   SHOAL_FN T operator()(T x) const {
     T const scaled = x * scale_;
     T const quotient = scaled * reciprocal_;
     if constexpr (is_complex<T>) {
-      return quotient;
+      return select(scaled.re == fraction_.re && scaled.im == fraction_.im, constant<T>(1),
+                    quotient);
     } else {
-      // The correction also makes d / d exactly 1, so a repeated row is always found singular.
       return quotient + minus_product(scaled, quotient, fraction_) * reciprocal_;
     }
   }

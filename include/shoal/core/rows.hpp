@@ -34,8 +34,8 @@ SHOAL_FN void copy_row(A const& a, int r, int first, typename A::Value* to) {
 /// Copies the own rows that `chosen(r)` picks, from column `first` on, to `buffer`.
 template <class A, class Chosen>
 SHOAL_FN void publish_row(A const& a, Chosen const& chosen, int first, typename A::Value* buffer) {
-  // Whole 16-byte pieces need fewer instructions than a ragged start.
-  int const start = first - first % ceil_div<int>(16, sizeof *buffer);
+  // For floats, a whole 16-byte piece needs fewer instructions than a ragged start.
+  int const start = sizeof *buffer == 4 ? first - first % 4 : first;
   each(a.own_rows(), [&](int r) {
     if (chosen(r)) copy_row(a, r, start, buffer);
   });
@@ -68,12 +68,25 @@ struct Pivot {
 };
 
 /// a(r, j - Shift) = a(r, j) - factor * row[j], for each j >= first.
-template <int Shift = 0, class A, class Row>
+template <int Shift = 0, bool Rounded = false, class A, class Row>
 SHOAL_FN void subtract_row(A& a, int r, typename A::Value factor, Row const& row,
                            int first = Shift) {
-  each_moved(
-      first, a.cols(), [&](int j) { return minus_product(a(r, j), factor, row[j]); },
-      [&](int j, auto entry) { a(r, j - Shift) = entry; });
+  auto const updated = [&](int j) {
+    if constexpr (Rounded && !is_complex<typename A::Value>) {
+      return a(r, j) - (factor * row[j] + typename A::Value{});  // the zero is what gets fused
+    } else {
+      return minus_product(a(r, j), factor, row[j]);
+    }
+  };
+  each_moved(first, a.cols(), updated, [&](int j, auto entry) { a(r, j - Shift) = entry; });
 }
+
+/// Whether elimination should round its products. A fused one keeps the multiplier's rounding
+/// error, and so misses that a matrix like [[1, 2], [3, 6]] is singular. In larger matrices, no
+/// way of rounding makes that likely to be noticed.
+template <class Rows>
+inline constexpr bool rounds_products = false;
+template <int N>
+inline constexpr bool rounds_products<Fixed<N>> = N <= 4;
 
 }  // namespace shoal::core

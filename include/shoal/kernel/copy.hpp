@@ -37,6 +37,34 @@ SHOAL_DEVICE_FN void finish_loads() {
   __syncthreads();
 }
 
+/// Whether the GPU has a copy engine that takes whole runs of 16-byte pieces off the threads'
+/// hands.
+inline constexpr bool has_bulk_copies = __CUDA_ARCH__ >= 900;
+
+/// A barrier after which what the block has written to shared memory can be stored, in any way.
+SHOAL_DEVICE_FN void finish_results() {
+  if constexpr (has_bulk_copies) asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  __syncthreads();
+}
+
+/// Stores `Count` runs of `Bytes`, the i-th from `shared(i)`, one after another from `global` on.
+/// The whole block calls it.
+template <int Count, unsigned Bytes, class Shared>
+SHOAL_DEVICE_FN void store_in_bulk(Shared const& shared, char* global) {
+  // Given an elected thread, the compiler knows that there is only one and uses no loop over them.
+  unsigned elected = 0;
+  asm volatile("{ .reg .pred p; elect.sync _|p, ~0; selp.u32 %0, 1, 0, p; }" : "=r"(elected));
+  if (elected == 0 || threadIdx.x >= 32) return;
+  core::each(core::Fixed<Count>{}, [&](int i) {
+    auto const address = static_cast<unsigned>(__cvta_generic_to_shared(shared(i)));
+    asm volatile(
+        "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(global + i * Bytes),
+        "r"(address), "n"(Bytes)
+        : "memory");
+  });
+  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::: "memory");
+}
+
 /// Starts to bring an address into L2.
 SHOAL_DEVICE_FN void prefetch(char const* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(global));

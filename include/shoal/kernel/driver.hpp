@@ -74,7 +74,7 @@ SHOAL_DEVICE_FN void run_block(Launch<Plan::rank> const& launch, Operand<Plan::r
     if (team.rank() == 0 && m < count) report<Plan>(launch, info, first + m, status);
   }
 
-  __syncthreads();
+  finish_results();
   ((Stages::is_output ? stages.copy() : void()), ...);
 }
 

@@ -105,14 +105,24 @@ class Stage {
     constexpr unsigned stride = Plan::threads * Port::piece;
     char* const run = locate(0);
     if (looks_ahead()) prefetch_run<Plan::threads>(ahead_of(run), total);
+    auto const staged = [](unsigned byte) {
+      return slot(0) + byte + byte / line_bytes * (Port::line_pitch - line_bytes) +
+             byte / matrix_bytes * (Port::matrix_pitch - Port::lines * Port::line_pitch);
+    };
+
+    // Teams are short of shared memory's bandwidth, which a few bulk stores spare.
+    constexpr unsigned unpadded = Port::line_pitch != line_bytes       ? line_bytes
+                                  : Port::matrix_pitch != matrix_bytes ? matrix_bytes
+                                                                       : total;
+    if constexpr (has_bulk_copies && is_output && Plan::team_size > 1 && Port::piece == 16 &&
+                  total / unpadded <= 32 && unpadded >= 128) {
+      store_in_bulk<total / unpadded, unpadded>([&](int i) { return staged(i * unpadded); }, run);
+    } else {
 #pragma unroll 16
-    for (unsigned round = 0; round < core::ceil_div(total, stride); ++round) {
-      unsigned const byte = round * stride + threadIdx.x * Port::piece;
-      unsigned const padding =
-          byte / line_bytes * (Port::line_pitch - line_bytes) +
-          byte / matrix_bytes * (Port::matrix_pitch - Port::lines * Port::line_pitch);
-      if (total % stride == 0 || byte < total) {
-        copy_piece<Port::piece, is_output>(slot(0) + byte + padding, run + byte);
+      for (unsigned round = 0; round < core::ceil_div(total, stride); ++round) {
+        unsigned const byte = round * stride + threadIdx.x * Port::piece;
+        if (total % stride == 0 || byte < total)
+          copy_piece<Port::piece, is_output>(staged(byte), run + byte);
       }
     }
   }

@@ -11,6 +11,7 @@ struct LuFactor : Defaults {
   static constexpr char const* type = "LuFactor";
   static constexpr char const* signature = "(m,n) a -> (m,n) lu, int (min) piv";
   static constexpr int failures = core::not_finite;
+  static constexpr Needs needs{1, 0, /*columns=*/2, /*column_blocks=*/0};  // they may be very tall
 
   template <class Team, class A, class Lu, class Piv>
   SHOAL_FN static auto run(Team team, A a, Lu lu, Piv piv) {

@@ -19,12 +19,12 @@ namespace shoal::op {
 
 using core::load;
 
-/// The workspace that `run` takes, besides one column block.
+/// The workspace that `run` takes.
 struct Needs {
   int held = 1;     ///< matrices as large as the first operand, which take none if in registers
   int scratch = 0;  ///< calls of `make_scratch`
-  int columns =
-      8;  ///< calls of `make_column` and `make_row_order`; a column of divisors counts as three
+  int columns = 8;  ///< one for `make_column`, two for a row order, and three for divisors
+  int column_blocks = 1;
 };
 
 struct Defaults {
