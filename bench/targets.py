@@ -32,4 +32,6 @@ def cpu_band(timings: Sequence[Timing]) -> tuple[float, float]:
     """Return the geometric mean of one band's speed-ups, and its target."""
     cell = timings[0].cell
     target = (*_CPU_MULTIPLES, 0)[bisect_left(CPU_BANDS, cell.n)] / (2 if cell.is_complex else 1)
+    if cell.operation not in ("inv", "solve", "det"):
+        target = min(target, 1)
     return statistics.geometric_mean(timing.speedup for timing in timings), target
