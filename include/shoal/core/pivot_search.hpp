@@ -6,15 +6,20 @@
 
 namespace shoal::core {
 
-/// The bits of a magnitude, which sort as it does, with NaN last.
+/// The bits of x, or of its magnitude if it is complex.
+template <class T>
+SHOAL_FN auto bits_of(T x) {
+  if constexpr (is_complex<T>) {
+    return bits_of(magnitude(x));
+  } else {
+    return bit_cast<Either<sizeof x == sizeof(unsigned), unsigned, unsigned long long>>(x);
+  }
+}
+
+/// Without the sign, they sort as magnitudes do, with NaN last.
 template <class T>
 SHOAL_FN auto size_of(T x) {
-  if constexpr (is_complex<T>) {
-    return size_of(magnitude(x));
-  } else {
-    using Word = Either<sizeof x == sizeof(unsigned), unsigned, unsigned long long>;
-    return bit_cast<Word>(x) << 1U >> 1U;
-  }
+  return bits_of(x) << 1U >> 1U;
 }
 
 /// The least mask of low bits that covers every number below `count`.
@@ -57,12 +62,12 @@ SHOAL_FN int publish_pivot(A const& a, Positions const& positions, int k, int co
     // One reduction nearly always does, over keys that hold the sizes' leading bits and then the
     // position. The winner publishes its row while the team checks that no other was too close.
     constexpr unsigned position_bits = low_mask(A::Rows::value);
-    constexpr unsigned candidate = 1U << 31U;
+    constexpr unsigned candidate = 1U << 31U;  // in place of the sign
     unsigned keys[decltype(a.own_rows())::value];
     unsigned best = 0;
     each(a.own_rows(), [&](int r) {
-      auto const size = size_of(a(r, column));
-      auto const leading = static_cast<unsigned>(size >> (8 * sizeof size - 32));
+      auto const bits = bits_of(a(r, column));
+      auto const leading = static_cast<unsigned>(bits >> (8 * sizeof bits - 32));
       keys[r] = positions[r] > k - 1 ? (leading | candidate | position_bits) - positions[r] : 0;
       best = keys[r] > best ? keys[r] : best;
     });

@@ -121,7 +121,7 @@ class Stage {
 #pragma unroll 16
       for (unsigned round = 0; round < core::ceil_div(total, stride); ++round) {
         unsigned const byte = round * stride + threadIdx.x * Port::piece;
-        if (total % stride == 0 || byte < total)
+        if ((round + 1) * stride <= total || byte < total)
           copy_piece<Port::piece, is_output>(staged(byte), run + byte);
       }
     }
