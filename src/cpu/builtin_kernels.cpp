@@ -15,8 +15,10 @@ using Real = Lanes<std::conditional_t<detail::is_single(dtype), float, double>>;
 using Scalar = std::conditional_t<detail::is_complex(dtype), core::Complex<Real>, Real>;
 
 // Unrolled kernels take most of the build's time, and gain least for complex numbers. The baseline
-// gets none where it serves only old processors.
-#ifdef __x86_64__
+// gets none where it serves only old processors, and instrumenting large ones takes far too long.
+#if defined(__SANITIZE_ADDRESS__)
+constexpr int largest_unrolled = 2;
+#elif defined(__x86_64__)
 constexpr int largest_unrolled =
     set == InstructionSet::baseline ? 0 : (detail::is_complex(dtype) ? 6 : 8);
 #else

@@ -61,9 +61,9 @@ std::string kernel_source(Plan const& plan) {
     parameters += text(", kernel::Operand<Plan::rank> const operand", i);
     arguments += text(", operand", i);
   }
-  constexpr int register_file = 65536;  // the same on every GPU since Maxwell
+  // Each quarter of a multiprocessor has registers for whole warps: 512 for each lane.
   int const cap = plan.request.tuning.registers;
-  int const blocks = cap == 0 ? 0 : register_file / (cap * plan.threads);
+  int const blocks = cap == 0 ? 0 : 4 * (512 / cap) * 32 / plan.threads;
   return text("#include <shoal/kernel/driver.hpp>\n", plan.request.operation->source,
               "using namespace shoal;\n", plan_source(plan), ports,
               "extern \"C\" __global__ void __launch_bounds__(Plan::threads",

@@ -14,6 +14,7 @@ SHOAL_FN void eliminate(A& a, Order& order, int first, Steps steps, OnPivot cons
     int const k = first + j;
     auto const pivot = order.choose_pivot(a, k, j);
     on_pivot(k, pivot.row[j], pivot.came_from != k);
+    if (k + 1 == a.rows()) return;
     Divisor<typename A::Value, A::in_registers> const by_pivot(pivot.row[j]);
     order.each_below(a, k, [&](int r) {
       a(r, j) = by_pivot(a(r, j));

@@ -58,6 +58,13 @@ SHOAL_FN int find_pivot(A const& a, Positions const& positions, int k, int colum
 template <class A, class Positions>
 SHOAL_FN int publish_pivot(A const& a, Positions const& positions, int k, int column,
                            typename A::Value* buffer) {
+  auto const publish = [&](int position) {
+    publish_row(a, [&](int r) { return positions[r] == position; }, column, buffer);
+    a.team().sync();
+    return position;
+  };
+  if (column + 1 == a.cols() && k + 1 == a.rows()) return publish(k);  // no other row is left
+
   if constexpr (A::in_registers) {
     // One reduction nearly always does, over keys that hold the sizes' leading bits and then the
     // position. The winner publishes its row while the team checks that no other was too close.
@@ -81,10 +88,7 @@ SHOAL_FN int publish_pivot(A const& a, Positions const& positions, int k, int co
       return static_cast<int>(~best & position_bits);
     }
   }
-  int const position = find_pivot(a, positions, k, column);
-  publish_row(a, [&](int r) { return positions[r] == position; }, column, buffer);
-  a.team().sync();
-  return position;
+  return publish(find_pivot(a, positions, k, column));
 }
 
 }  // namespace shoal::core
