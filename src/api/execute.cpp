@@ -118,8 +118,9 @@ void execute(Call const& call, Backend const& backend, int raising) {
     return operand.rows == 0 || operand.cols == 0;
   };
   if (job.count == 0 || (job.info.data == nullptr &&
-                         std::all_of(job.operands, job.operands + job.operand_count, is_empty)))
+                         std::all_of(job.operands, job.operands + job.operand_count, is_empty))) {
     return;
+  }
 
   Copies copies(backend);
   prepare_inputs(call, job, backend, copies);

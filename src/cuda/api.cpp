@@ -89,8 +89,9 @@ void require_host_memory(void const* pointer) {
   char byte = 0;
   iovec const to{&byte, 1};
   iovec const from{const_cast<void*>(pointer), 1};
-  if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT)
+  if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT) {
     throw CudaError(forked);
+  }
 }
 
 void check(int result, char const* action) {

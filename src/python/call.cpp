@@ -177,8 +177,9 @@ class Invocation {
     cuda::Stream const preferred = asked_stream_.value_or(leader().stream);
     for (Slot const& slot : used_slots()) {
       if (!slot.home || slot.stream == preferred || !cuda::is_capturing(slot.stream) ||
-          cuda::is_capturing(preferred))
+          cuda::is_capturing(preferred)) {
         continue;
+      }
       if (!asked_stream_) return slot.stream;
       throw std::invalid_argument(
           call.message("the arrays' stream is being captured in a CUDA graph, which would miss "
