@@ -52,7 +52,7 @@ SHOAL_DEVICE_FN void finish_results() {
 template <int Count, unsigned Bytes, class Shared>
 SHOAL_DEVICE_FN void store_in_bulk(Shared const& shared, char* global) {
   // Given an elected thread, the compiler knows that there is only one and uses no loop over them.
-  unsigned elected = 0;
+  unsigned elected = 0;  // NOLINT(misc-const-correctness): the asm writes it
   asm volatile("{ .reg .pred p; elect.sync _|p, ~0; selp.u32 %0, 1, 0, p; }" : "=r"(elected));
   if (elected == 0 || threadIdx.x >= 32) return;
   core::each(core::Fixed<Count>{}, [&](int i) {

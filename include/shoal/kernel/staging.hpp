@@ -121,8 +121,9 @@ class Stage {
 #pragma unroll 16
       for (unsigned round = 0; round < core::ceil_div(total, stride); ++round) {
         unsigned const byte = round * stride + threadIdx.x * Port::piece;
-        if ((round + 1) * stride <= total || byte < total)
+        if ((round + 1) * stride <= total || byte < total) {
           copy_piece<Port::piece, is_output>(staged(byte), run + byte);
+        }
       }
     }
   }
