@@ -14,15 +14,13 @@ constexpr DType dtype = DType::SHOAL_DTYPE;
 using Real = Lanes<std::conditional_t<detail::is_single(dtype), float, double>>;
 using Scalar = std::conditional_t<detail::is_complex(dtype), core::Complex<Real>, Real>;
 
-// Unrolled kernels take most of the build's time, and gain least for complex numbers. The baseline
-// gets none where it serves only old processors, and instrumenting large ones takes far too long.
+// Unrolled kernels take most of the build's time, and gain least for complex numbers and narrow
+// vectors. Instrumenting large ones takes far too long.
 #if defined(__SANITIZE_ADDRESS__)
 constexpr int largest_unrolled = 2;
-#elif defined(__x86_64__)
-constexpr int largest_unrolled =
-    set == InstructionSet::baseline ? 0 : (detail::is_complex(dtype) ? 6 : 8);
 #else
-constexpr int largest_unrolled = 4;
+constexpr int largest_unrolled =
+    set == InstructionSet::baseline ? 4 : (detail::is_complex(dtype) ? 6 : 8);
 #endif
 
 template <class Op, int N = core::least(largest_unrolled, Op::cpu_unrolled_up_to)>
