@@ -11,7 +11,7 @@
 
 namespace shoal::detail {
 
-inline constexpr int max_operands = 8;
+inline constexpr int max_operands = 16;
 inline constexpr int max_extents = 2 * max_operands;
 
 /// How an operand's type follows from the type that the call computes in.
@@ -90,8 +90,9 @@ class Signature {
 
   constexpr std::string_view parse_name() {
     skip_spaces();
-    std::string_view const name =
-        rest_.substr(0, rest_.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789"));
+    constexpr std::string_view letters =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    std::string_view const name = rest_.substr(0, rest_.find_first_not_of(letters));
     if (name.empty()) throw std::invalid_argument("a signature lacks a name");
     rest_.remove_prefix(name.size());
     return name;
