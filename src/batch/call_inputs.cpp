@@ -169,7 +169,13 @@ void Call::finish_extents() {
            ". Use the array's own library for larger ones.");
   }
   for (int extent = 0; extent < signature().extent_count; ++extent) {
-    if (signature().extents[extent].name == "min") extents_[extent] = shorter;
+    if (extent_sources_[extent] >= 0) continue;
+    std::string_view const name = signature().extents[extent].name;
+    if (name == "min") extents_[extent] = shorter;
+    if (name == "fits") {
+      bool const is_tall = extents_[first.extents[0]] > shorter;
+      extents_[extent] = is_tall ? extents_[signature().operands[1].extents[1]] : 0;
+    }
   }
 }
 

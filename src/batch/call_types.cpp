@@ -20,6 +20,8 @@ void Call::bind_types() {
       if (is_floating(dtype) || dtype == DType::boolean) {
         refuse<TypeError>(spec.name, " must hold integers, but is ", facts(dtype).name);
       }
+    } else if (spec.role == Role::real && is_complex(dtype)) {
+      refuse<TypeError>(spec.name, " must be real, but is ", facts(dtype).name);
     } else if (is_half(dtype)) {
       refuse<TypeError>(spec.name, " is ", facts(dtype).name,
                         ", which only products take. Convert it to float32.");

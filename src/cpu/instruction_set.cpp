@@ -42,6 +42,7 @@ int unrolled_size(detail::Job const& job) {
   for (int i = 0; i < job.operand_count; ++i) {
     for (int axis = 0; axis < signature.operands[i].ndim; ++axis) {
       int const extent = axis == 0 ? job.operands[i].rows : job.operands[i].cols;
+      if (signature.extents[signature.operands[i].extents[axis]].name == "fits") continue;
       if (extent != (signature.is_streamed(i, axis) ? 1 : n)) return 0;
     }
   }
