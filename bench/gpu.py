@@ -10,7 +10,7 @@ import cupy
 import numpy as np
 from tqdm import tqdm
 
-from bench import cells, gpu_peers
+from bench import checks, gpu_peers
 from bench.cells import Cell, Timing
 
 INPUT_BYTES = 256 * 2**20
@@ -47,7 +47,7 @@ def time_shoal(cell: Cell, repeats: int = 9) -> float:
     batch = cell.batch(INPUT_BYTES)
     inputs = inputs_for(cell, batch)
     run = cell.prepare(inputs)
-    cells.check(cell, inputs, run(), cupy.asnumpy)
+    checks.check(cell, inputs, run(), cupy.asnumpy)
     return nanoseconds(run, repeats, lambda: None) / batch
 
 
@@ -82,7 +82,9 @@ def measure(chosen: Sequence[Cell], peers: Iterable[str]) -> list[Timing]:
         timing = Timing(cell, time_shoal(cell), time_copy(cell))
         if cell.layout == "contiguous" or (cell.operation, cell.layout) == ("matmul", "pointers"):
             for name, peer in gpu_peers.for_cell(cell, inputs_for(cell, batch), peers).items():
-                timing.peers[name] = nanoseconds(peer.run, 3, peer.prepare) / batch
+                timing.peers[name] = nanoseconds(peer.run, 3, peer.prepare) / (
+                    peer.matrices or batch
+                )
         timings.append(timing)
     return timings
 

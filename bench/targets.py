@@ -7,11 +7,25 @@ from collections.abc import Sequence
 from bench.cells import Timing
 
 GPU_BANDS = (8, 16, 32, 64)
-_GPU_MULTIPLES = {"inv": (6, 6, 5), "solve": (5, 4, 5), "cholesky": (4, 3, 2)}
-_GPU_LU_MULTIPLES = (3, 3, 5)
+_GPU_MULTIPLES = {
+    "inv": (None, 6, 6, 5),
+    "solve": (None, 5, 4, 5),
+    "det": (None, 3, 3, 5),
+    "slogdet": (None, 3, 3, 5),
+    "lu_factor": (None, 3, 3, 5),
+    "cholesky": (None, 4, 3, 2),
+    "qr_r": (None, 5, 6, 6),
+    "qr": (None, 5 / 2.5, 6 / 2.5, 6 / 2.5),  # its peer finds only R
+    "eigh": (20, 5, 5, 5),
+    "svd": (200, 50, 12, 1000),
+}
+"""None asks for the speed of a copy."""
+
+_GPU_SHARES_UP_TO_4 = {"eigh": 1 / 2, "svd": 1 / 6}
 
 CPU_BANDS = (4, 8, 32, 64)
 _CPU_MULTIPLES = (30, 12, 5, 2)
+_CPU_ITERATIVE_MULTIPLES = (25, 8, 3, 1.5)
 _CPU_PRODUCT_MULTIPLES = (4, 1.5, 1.1, 1)
 
 LAYOUT_RATIO = 1.3
@@ -28,19 +42,25 @@ def met_on_gpu(timing: Timing) -> bool:
         return at_limit and not timing.speedup < 1 / 1.05
     if at_limit:
         return True
-    if band == 0:
-        return False
-    multiples = (*_GPU_MULTIPLES.get(cell.operation, _GPU_LU_MULTIPLES), 0)
-    return timing.speedup >= multiples[band - 1] / (2 if cell.is_complex else 1)
+    halved = 2 if cell.is_complex else 1
+    if cell.n <= 4 and cell.operation in _GPU_SHARES_UP_TO_4:
+        return timing.limit / timing.shoal >= _GPU_SHARES_UP_TO_4[cell.operation] / halved
+    if cell.operation == "qr" and band == 0:  # 2.5 times R's time, for 1.5 times its bytes
+        return timing.limit / timing.shoal >= (0.6 if cell.is_complex else 0.85) * 1.5 / 2.5
+    multiple = (*_GPU_MULTIPLES.get(cell.operation, (1, 1, 1, 1)), 0)[band]
+    return multiple is not None and timing.speedup >= max(multiple / halved, min(multiple, 1))
 
 
 def cpu_band(timings: Sequence[Timing]) -> tuple[float, float]:
     """Return the geometric mean of one band's speed-ups, and its target."""
     cell = timings[0].cell
-    target = (*_CPU_MULTIPLES, 0)[bisect_left(CPU_BANDS, cell.n)] / (2 if cell.is_complex else 1)
+    multiples: tuple[float, ...] = (1, 1, 1, 1)
     if cell.operation == "matmul":
-        target = (*_CPU_PRODUCT_MULTIPLES, 0)[bisect_left(CPU_BANDS, cell.n)]
-        target = max(target / (2 if cell.is_complex else 1), min(target, 1))
-    elif cell.operation not in ("inv", "solve", "det", "cholesky"):
-        target = min(target, 1)
+        multiples = _CPU_PRODUCT_MULTIPLES
+    elif cell.operation in ("inv", "solve", "det", "cholesky", "qr"):
+        multiples = _CPU_MULTIPLES
+    elif cell.operation in ("eigh", "svd", "lstsq", "pinv"):
+        multiples = _CPU_ITERATIVE_MULTIPLES
+    target = (*multiples, 0)[bisect_left(CPU_BANDS, cell.n)]
+    target = max(target / (2 if cell.is_complex else 1), min(target, 1))
     return statistics.geometric_mean(timing.speedup for timing in timings), target

@@ -15,7 +15,10 @@ from shoal import _core
 Tuning = tuple[int, int, int]
 """Team size, threads per block and register cap, as in `cuda::Tuning`."""
 
-OPERATIONS = ("inv", "solve", "det", "lu_factor")
+_HELD = {"qr_r": 1, "qr": 1, "eigh": 1, "eigvalsh": 1, "svd": 2, "svdvals": 1}
+"""The matrices that each decomposition keeps in registers. Its team is at most a warp."""
+
+OPERATIONS = ("inv", "solve", "det", "lu_factor", "cholesky", *_HELD)
 
 SIZES = (4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 56, 64)
 """Each stands for those down to the one before: members hold as many rows throughout."""
@@ -48,18 +51,29 @@ inline constexpr TuningRow tuning_table[] = {{
 
 def candidates(cell: Cell) -> list[Tuning]:
     """Return the teams that fit the matrix in registers without leaving many threads idle."""
-    found = [IN_MEMORY] if cell.n > 32 else []
+    found = (
+        [IN_MEMORY]
+        if cell.n * cell.itemsize > 128 and cell.n > (16 if cell.operation in _HELD else 32)
+        else []
+    )
     for team in (1, 2, 4, 8, 16, 32, 64):
         rows = math.ceil(cell.n / team)
-        words = rows * cell.n * cell.itemsize // 4
+        words = _HELD.get(cell.operation, 1) * rows * cell.n * cell.itemsize // 4
         if team == 1:
             fits = words <= 170
+        elif cell.operation in _HELD:
+            fits = team <= 32 and 32 <= words <= 144 and rows * team < 1.7 * cell.n
+            fits &= cell.n <= 32 or cell.operation.startswith("qr")  # or it compiles for too long
         else:
             most = 200 if rows == 1 or team == 32 else 160
             fits = 24 <= words <= most and rows <= 5 and rows * team < 1.7 * cell.n
         if fits:
             threads = 64 if team == 1 else max(team, 32)
-            caps = [cap for cap in REGISTER_CAPS if cap >= words + 36 and team > 1][:1]
+            caps = [
+                cap
+                for cap in REGISTER_CAPS
+                if cap >= words + 36 and team > 1 and cell.operation not in _HELD
+            ][:1]
             found += [(team, threads, cap) for cap in (0, *caps)]
     return found
 

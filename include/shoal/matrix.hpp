@@ -10,6 +10,7 @@
 
 extern "C++" {  // PyCUDA puts a whole source in extern "C", where templates are illegal
 #include <shoal/matrix/algorithms.hpp>
+#include <shoal/matrix/decompositions.hpp>
 #include <shoal/matrix/functions.hpp>
 #include <shoal/matrix/memory.hpp>
 #include <shoal/matrix/operators.hpp>

@@ -12,5 +12,6 @@
 
 extern "C++" {  // see matrix.hpp
 #include <shoal/team/algorithms.hpp>
+#include <shoal/team/decompositions.hpp>
 #include <shoal/team/gemm.hpp>
 }

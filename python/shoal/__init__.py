@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 from shoal._batch import Batch
 from shoal._core import VERSION as __version__  # noqa: N811
 from shoal._core import HostFunction, Kernel
+from shoal._decompositions import EighResult, QRResult, SVDResult, eigh, eigvalsh, qr, svd, svdvals
 from shoal._device_array import DeviceArray, from_pointer, to_device
 from shoal._errors import CompileError, CudaError, LinAlgError
+from shoal._least_squares import LstsqResult, lstsq, pinv
 from shoal._linalg import SlogdetResult, det, inv, lu_factor, lu_solve, slogdet, solve
+from shoal._matrix_functions import expm, funmh, polar
 from shoal._products import gemm, matmul, matvec
 from shoal._sort import SortByKeyResult, argsort, sort, sort_by_key
 from shoal._threads import get_num_threads, set_num_threads
@@ -35,12 +38,16 @@ __all__ = [
     "CompileError",
     "CudaError",
     "DeviceArray",
+    "EighResult",
     "HostFunction",
     "HostModule",
     "Kernel",
     "LinAlgError",
+    "LstsqResult",
     "Module",
+    "QRResult",
     "Record",
+    "SVDResult",
     "SlogdetResult",
     "SortByKeyResult",
     "Struct",
@@ -52,20 +59,30 @@ __all__ = [
     "compile",
     "compile_host",
     "det",
+    "eigh",
+    "eigvalsh",
+    "expm",
     "from_pointer",
+    "funmh",
     "gemm",
     "get_include",
     "get_num_threads",
     "inv",
+    "lstsq",
     "lu_factor",
     "lu_solve",
     "matmul",
     "matvec",
+    "pinv",
+    "polar",
+    "qr",
     "set_num_threads",
     "slogdet",
     "solve",
     "solve_triangular",
     "sort",
     "sort_by_key",
+    "svd",
+    "svdvals",
     "to_device",
 ]

@@ -6,7 +6,8 @@ data is, and returns that library's arrays. They share these keywords:
     out      The array to fill, or a tuple of them. It may be an input.
     check    Raise `LinAlgError` if a matrix fails. Without it, a GPU call returns at once.
     info     An int32 array of the batch's shape that receives each matrix's status: 0 for
-             success, k > 0 if pivot k fails, and -1 for input that is not finite.
+             success, k > 0 if pivot k fails, -1 for input that is not finite, and -2 for an
+             iteration that did not converge.
     axes     Where the matrix axes are: a pair for all operands, or a list as for a NumPy gufunc.
     stream   The CUDA stream to run on. The default is the current one of the arrays' library.
 """

@@ -8,6 +8,7 @@
 #include "api/execute.hpp"
 #include "api/pointers.hpp"
 #include "batch/builtins.hpp"
+#include "batch/decompositions.hpp"
 #include "batch/triangular.hpp"
 
 namespace shoal {
@@ -108,6 +109,73 @@ void solve_triangular(Batch const& a, Batch const& b, Batch const& out, Uplo par
   run(solve_triangular_variant(part == Uplo::lower, static_cast<int>(op),
                                diagonal == Diagonal::unit),
       {&a, &b, &out}, options);
+}
+
+void qr(Batch const& a, Batch const& q, Batch const& r, Basis basis, Options const& options) {
+  run(basis == Basis::complete ? builtin_v<op::CompleteQr> : builtin_v<op::Qr>, {&a, &q, &r},
+      options);
+}
+
+void qr_r(Batch const& a, Batch const& r, Options const& options) {
+  run(builtin_v<op::QrR>, {&a, &r}, options);
+}
+
+void eigh(Batch const& a, Batch const& w, Batch const& v, Uplo part, Options const& options) {
+  run(eigh_variant(/*vectors=*/true, /*generalised=*/false, part == Uplo::lower), {&a, &w, &v},
+      options);
+}
+
+void eigvalsh(Batch const& a, Batch const& w, Uplo part, Options const& options) {
+  run(eigh_variant(/*vectors=*/false, /*generalised=*/false, part == Uplo::lower), {&a, &w},
+      options);
+}
+
+void eigh(Batch const& a, Batch const& b, Batch const& w, Batch const& v, Uplo part,
+          Options const& options) {
+  run(eigh_variant(/*vectors=*/true, /*generalised=*/true, part == Uplo::lower), {&a, &b, &w, &v},
+      options);
+}
+
+void eigvalsh(Batch const& a, Batch const& b, Batch const& w, Uplo part, Options const& options) {
+  run(eigh_variant(/*vectors=*/false, /*generalised=*/true, part == Uplo::lower), {&a, &b, &w},
+      options);
+}
+
+void svd(Batch const& a, Batch const& u, Batch const& s, Batch const& vh, Basis basis,
+         Options const& options) {
+  run(basis == Basis::complete ? builtin_v<op::FullSvd> : builtin_v<op::Svd>, {&a, &u, &s, &vh},
+      options);
+}
+
+void svdvals(Batch const& a, Batch const& s, Options const& options) {
+  run(builtin_v<op::Svdvals>, {&a, &s}, options);
+}
+
+void lstsq(Batch const& a, Batch const& b, Batch const& x, Batch const& residuals,
+           Batch const& rank, Batch const& s, std::optional<double> cutoff,
+           Options const& options) {
+  run(lstsq_variant(cutoff), {&a, &b, &x, &residuals, &rank, &s}, options);
+}
+
+void pinv(Batch const& a, Batch const& out, std::optional<double> cutoff, Options const& options) {
+  run(pinv_variant(cutoff), {&a, &out}, options);
+}
+
+void polar(Batch const& a, Batch const& u, Batch const& p, Side side, Options const& options) {
+  run(polar_variant(side == Side::left, /*proper=*/false), {&a, &u, &p}, options);
+}
+
+void proper_polar(Batch const& a, Batch const& u, Batch const& p, Side side,
+                  Options const& options) {
+  run(polar_variant(side == Side::left, /*proper=*/true), {&a, &u, &p}, options);
+}
+
+void funmh(Batch const& a, Batch const& out, Function function, Uplo part, Options const& options) {
+  run(funmh_variant(function, part == Uplo::lower), {&a, &out}, options);
+}
+
+void expm(Batch const& a, Batch const& out, Options const& options) {
+  run(builtin_v<op::Expm>, {&a, &out}, options);
 }
 
 void matmul(Batch const& a, Batch const& b, Batch const& out, Options const& options) {

@@ -258,10 +258,12 @@ void Call::report(Failures failures) const {
     Offset const size = schedule_ ? check_entry(failures.indices[0])[0].rows : extents_[0];
     refuse("piv has entries outside 0 to ", size - 1, where, ". Pivots count from 0.");
   }
-  std::string const cause =
-      failures.kinds == core::not_finite
-          ? "not finite"
-          : text(operation_->breakdown, failures.kinds == core::singular ? "" : " or not finite");
+  std::string cause;
+  for (auto const& [kind, words] : {std::pair{core::singular, operation_->breakdown},
+                                    {core::not_finite, "not finite"},
+                                    {core::not_converged, "not converging"}}) {
+    if ((failures.kinds & kind) != 0) cause += text(cause.empty() ? "" : " or ", words);
+  }
   bool const one = failures.indices.size() == 1;
   std::string const subject = batch_shape_.empty() ? "the matrix"
                                                    : text(failures.indices.size(), " of ",

@@ -62,26 +62,34 @@ Job conversion_job(Array const& from, Array const& to) {
 }
 
 WorkspaceSize workspace_size(Operation const& operation, Offset rows, Offset cols, int team_size,
-                             Holding holding, Offset element_bytes) {
+                             Holding holding, Offset element_bytes, bool is_exact) {
   auto const bytes = [&](Offset elements) {
     return core::round_up(elements * element_bytes, core::Workspace::alignment);
   };
   op::Needs const& needs = operation.needs;
   if (needs.scratch > 0) rows = cols = std::max(rows, cols);  // it may transpose
+  bool const is_upright = needs.reach == op::Reach::upright;
+  if (is_upright && rows < cols) std::swap(rows, cols);
   int const block_width = core::column_block_width(team_size == 1);
   // An odd number of 16-byte pieces keeps the same column of neighbouring rows in different banks.
   Offset const row_bytes = team_size == 1 ? 0 : bytes(std::max<Offset>(cols, block_width)) | 16;
 
   Offset total =
       core::Workspace::buffered_rows * row_bytes + needs.scratch * bytes(rows * (cols + 1));
-  Offset const column = bytes(core::round_up<Offset>(rows, team_size));
+  auto const column_of = [&](Offset length) {
+    return bytes(core::round_up<Offset>(std::max<Offset>(length, 1), team_size));
+  };
+  Offset const column = column_of(rows);
   if (holding == Holding::columns && needs.scratch == 0) {
     // The swaps of a row order are as long as the shorter side, and so are not in registers.
     total += column * needs.held * cols +
              needs.columns * core::round_up<Offset>(rows, team_size) * Offset{sizeof(int)};
   } else if (holding != Holding::everything) {
-    total += column *
-             (needs.held * (cols + 1) + needs.column_blocks * (block_width + 1) + needs.columns);
+    Offset const of_matrices = is_upright && (rows != cols || !is_exact)
+                                   ? 2 * column + needs.held * column_of(cols)
+                                   : needs.held * column;
+    total += of_matrices * (cols + 1) +
+             column * (needs.column_blocks * (block_width + 1) + needs.columns);
   }
   return {total, row_bytes};
 }

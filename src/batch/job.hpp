@@ -77,7 +77,8 @@ struct WorkspaceSize {
 };
 
 /// What one team needs for one matrix, if an element takes `element_bytes` as the team holds it.
+/// Unless `is_exact`, the extents are only bounds.
 WorkspaceSize workspace_size(Operation const& operation, Offset rows, Offset cols, int team_size,
-                             Holding holding, Offset element_bytes);
+                             Holding holding, Offset element_bytes, bool is_exact = true);
 
 }  // namespace shoal::detail

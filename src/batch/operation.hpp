@@ -22,14 +22,18 @@ struct Operation {
   std::string_view breakdown;
   op::Needs needs;
   int row = -1;  ///< its place in its table of built-in operations
+  std::string_view tuned_as{};
 
   bool is_product() const { return kind == op::Kind::product; }
 };
 
 template <class Op>
 constexpr Operation describe(std::string_view source, int row = -1) {
-  return {Op::name,      Op::type,  source, Signature(Op::signature), Op::kind, Op::failures,
-          Op::breakdown, Op::needs, row};
+  return {Op::name,      Op::type,
+          source,        Signature(Op::signature),
+          Op::kind,      Op::failures,
+          Op::breakdown, Op::needs,
+          row,           *Op::tuned_as != 0 ? Op::tuned_as : Op::name};
 }
 
 }  // namespace shoal::detail

@@ -87,13 +87,15 @@ std::vector<Offset> arrange(Operation const& operation, std::vector<Group> const
 
 /// Row-major matrices, one after another. Null if they turn out to be alike.
 std::shared_ptr<Scatter const> lay_out(std::vector<Group> const& groups,
-                                       std::vector<int> const& group_of, int operand, Offset size) {
+                                       std::vector<int> const& group_of, int operand, Offset size,
+                                       bool is_transposed) {
   std::vector<Offset> offsets;
   std::vector<Form> forms;
   Offset bytes = 0;
   for (int const group : group_of) {
-    int const rows = groups[group].forms[operand].rows;
-    int const cols = groups[group].forms[operand].cols;
+    Form const& seen = groups[group].forms[operand];
+    int const rows = is_transposed ? seen.cols : seen.rows;
+    int const cols = is_transposed ? seen.rows : seen.cols;
     forms.push_back({rows, cols, rows > 1 ? cols * size : 0, cols > 1 ? size : 0});
     offsets.push_back(bytes);
     bytes += element_count({rows, cols}) * size;
@@ -115,7 +117,8 @@ std::shared_ptr<Schedule const> make_schedule(RaggedCall const& call) {
   }
   for (int i = 0; i < std::ssize(call.arrays); ++i) {
     if (call.arrays[i] != nullptr) continue;
-    schedule->results[i] = lay_out(groups, group_of, i, size_of(call.dtypes[i]));
+    schedule->results[i] =
+        lay_out(groups, group_of, i, size_of(call.dtypes[i]), (call.options[1] >> i & 1U) != 0);
   }
   return schedule;
 }

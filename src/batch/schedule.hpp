@@ -40,7 +40,7 @@ struct Schedule {
 struct RaggedCall {
   Operation const* operation;
   Offset count;
-  std::array<unsigned, 2> options;  ///< those that change what the shapes mean
+  std::array<unsigned, 2> options;  ///< what changes the shapes' meaning: `vector`, `transposed`
 
   /// One for each operand: null for a result that is to be allocated.
   std::span<Array const* const> arrays;

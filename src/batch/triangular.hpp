@@ -1,26 +1,16 @@
 // Which operation, on which view of its matrix, does a call that names a triangle.
 #pragma once
 
-#include <cstring>
-
-#include "batch/builtins.hpp"
-#include "batch/call.hpp"
+#include "batch/variant.hpp"
 
 namespace shoal::detail {
-
-struct Variant {
-  Operation const* operation;
-  CallOptions options;
-};
 
 inline Variant with_matrix(Operation const& operation, bool transposed, bool conjugate,
                            bool unit_diagonal = false) {
   op::TriangularSystem system{};
   system.conjugate = conjugate;
   system.unit_diagonal = unit_diagonal;
-  Variant variant{&operation, {.transposed = transposed ? 1U : 0U}};
-  std::memcpy(variant.options.parameters.bytes, &system, sizeof system);
-  return variant;
+  return make_variant(operation, transposed ? 1 : 0, system);
 }
 
 /// The transpose of a Hermitian matrix is its conjugate, whose factor L is Uᵀ.

@@ -23,12 +23,27 @@ constexpr int largest_unrolled =
     set == InstructionSet::baseline ? 4 : (detail::is_complex(dtype) ? 6 : 8);
 #endif
 
-template <class Op, int N = core::least(largest_unrolled, Op::cpu_unrolled_up_to)>
+/// The decompositions gain still less, and their small sizes share one kernel in memory.
+template <class Op>
+constexpr bool is_unrolled(int size) {
+  constexpr op::Reach reach = Op::needs.reach;
+  if (size > core::least(largest_unrolled, Op::cpu_unrolled_up_to)) return false;
+  if (reach == op::Reach::rows) return true;
+  if (size == 1 || set == InstructionSet::baseline) return false;
+  return !detail::is_complex(dtype) || (size <= 3 && reach == op::Reach::columns);
+}
+
+template <class Op, int N = largest_unrolled>
 Kernel kernel_of_size(int size) {
-  if constexpr (N > 0) {
-    if (size != N) return kernel_of_size<Op, N - 1>(size);
+  if constexpr (N > 0 && !is_unrolled<Op>(N)) {
+    return kernel_of_size<Op, N - 1>(size);
+  } else {
+    if constexpr (N > 0) {
+      if (size != N) return kernel_of_size<Op, N - 1>(size);
+    }
+    using Twin = typename Op::SameCodeAs;
+    return kernel_for<std::conditional_t<std::is_void_v<Twin>, Op, Twin>, Scalar, N>;
   }
-  return kernel_for<Op, Scalar, N>;
 }
 
 template <class... Ops>

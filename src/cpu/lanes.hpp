@@ -122,6 +122,30 @@ struct LaneTraits {
   SHOAL_FN static Real reciprocal(Real x) { return 1 / x; }
   SHOAL_FN static Real rough_reciprocal(Real x) { return 1 / x; }
 
+#ifdef __AVX512F__
+  SHOAL_FN static Real rough_rsqrt(Real x) {
+    if constexpr (sizeof(Float) == 4) {
+      return _mm512_maskz_rsqrt14_ps(0xffff, x);
+    } else {
+      return _mm512_maskz_rsqrt14_pd(0xff, x);
+    }
+  }
+
+  /// Correcting the estimate takes less time than a square root and a division.
+  SHOAL_FN static Real rsqrt(Real x) {
+    Real const r = rough_rsqrt(x);
+    Real const e = 1 - x * r * r;
+    if constexpr (sizeof(Float) == 4) {
+      return r + (0.5F * r) * e;
+    } else {
+      return r + (r * e) * ((0.5 + 0.375 * e) + (e * e) * (0.3125 + 0.2734375 * e));
+    }
+  }
+#else
+  SHOAL_FN static Real rough_rsqrt(Real x) { return rsqrt(x); }
+  SHOAL_FN static Real rsqrt(Real x) { return 1 / sqrt(x); }
+#endif
+
   /// One instruction, which compilers do not make of `a > b ? a : b` if the comparison is shared.
   SHOAL_FN static Real max(Real a, Real b) {
 #ifdef __AVX512F__

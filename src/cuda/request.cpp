@@ -91,20 +91,28 @@ void describe(int value, Sizes sizes, int least_bound, int& extent, int& bound) 
   }
 }
 
+/// The team for a matrix in memory: a thread for each row, or only a warp if it adds up columns of
+/// no great length.
+int team_in_memory(Job const& job) {
+  op::Reach const reach = job.operation->needs.reach;
+  Operand const& first = job.operands[0];
+  int const rows = reach == op::Reach::upright ? std::max(first.rows, first.cols) : first.rows;
+  int const most = reach != op::Reach::rows && rows <= 2 * warp_size ? warp_size : detail::max_size;
+  return job.sizes == Sizes::exact ? std::clamp(core::round_up(rows, warp_size), warp_size, most)
+                                   : std::clamp<int>(std::bit_ceil<unsigned>(rows), 4, most);
+}
+
 void describe_factorisation(Request& request, Job const& job) {
   detail::Signature const& signature = job.operation->signature;
   int const rows = job.operands[0].rows;
   int const cols = job.operands[0].cols;
-  bool const is_exact = job.sizes == Sizes::exact;
-  std::optional<Tuning> const tuning =
-      rows == 0 || cols == 0 || !is_exact
-          ? std::nullopt
-          : find_tuning(*job.operation, job.dtype, std::max(rows, cols));
-  int const row_each = is_exact
-                           ? std::clamp(core::round_up(rows, 32), 32, detail::max_size)
-                           : std::clamp<int>(std::bit_ceil<unsigned>(rows), 4, detail::max_size);
+  std::optional<Tuning> const tuning = rows == 0 || cols == 0 || !request.is_exact
+                                           ? std::nullopt
+                                           : find_tuning(*job.operation, job.dtype, rows, cols);
+  int const team = team_in_memory(job);
   request.in_registers = tuning.has_value();
-  request.tuning = tuning.value_or(Tuning{row_each, std::max(row_each, 32)});
+  request.tuning = tuning.value_or(Tuning{team, std::max(team, warp_size)});
+  bool const fixes_rows = request.in_registers || job.operation->needs.reach == op::Reach::rows;
 
   for (int i = 0; i < job.operand_count; ++i) {
     Operand const& operand = job.operands[i];
@@ -112,14 +120,19 @@ void describe_factorisation(Request& request, Job const& job) {
     int const ndim = signature.operands[i].ndim;
     if (ndim < 1) {
       port.rows = 1;
-    } else if (operand.rows <= detail::max_size || request.in_registers) {
-      describe(operand.rows, job.sizes, row_each, port.rows, port.most_rows);
+    } else if (signature.is_streamed(i, 0)
+                   ? operand.rows <= longest_fixed_stream && request.in_registers
+                   : fixes_rows && (operand.rows <= detail::max_size || request.in_registers)) {
+      describe(operand.rows, job.sizes, team, port.rows, port.most_rows);
     }
-    // Run-time columns are what puts a matrix in memory, and keeps its loops rolled.
+    // Run-time columns are what puts a matrix in memory, and keeps its loops rolled. A result
+    // that is long both ways is too large to stage.
     if (ndim < 2) {
       port.cols = 1;
-    } else if (signature.is_streamed(i, 1) ? operand.cols <= (is_exact ? longest_fixed_stream : 1)
-                                           : request.in_registers) {
+    } else if (signature.is_streamed(i, 1)
+                   ? operand.cols <= (request.is_exact ? longest_fixed_stream : 1)
+                   : request.in_registers &&
+                         (i == 0 || std::min(operand.rows, operand.cols) <= longest_fixed_stream)) {
       describe(operand.cols, job.sizes, 1, port.cols, port.most_cols);
     }
   }
@@ -168,6 +181,7 @@ Request make_request(Job const& job, int architecture, int shared_bytes) {
   request.architecture = architecture;
   request.shared_bytes = shared_bytes - static_shared_bytes;
   request.rank = job.rank;
+  request.is_exact = job.sizes == Sizes::exact;
   request.has_numbers = job.numbers != nullptr;
   switch (job.operation->kind) {
     case op::Kind::factorisation: describe_factorisation(request, job); break;
@@ -204,7 +218,7 @@ detail::WorkspaceSize workspace_size(Request const& request, int rows, int cols)
           ? Holding::everything
           : (first.rows == run_time && first.most_rows == 0 ? Holding::nothing : Holding::columns);
   return detail::workspace_size(*request.operation, rows, cols, request.tuning.team_size, holding,
-                                detail::size_of(request.dtype));
+                                detail::size_of(request.dtype), request.is_exact);
 }
 
 }  // namespace shoal::cuda

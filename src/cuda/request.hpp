@@ -20,7 +20,7 @@ inline constexpr int widest_access = 16;
 inline constexpr int run_time = -1;
 
 /// The shared memory that kernels take besides what their plan lays out.
-inline constexpr int static_shared_bytes = 64;
+inline constexpr int static_shared_bytes = 128;
 
 struct PortRequest {
   DType dtype{};
@@ -45,6 +45,7 @@ struct Request {
   detail::Operation const* operation;
   DType dtype;
   bool in_registers;  ///< and so of fixed sizes, and staged
+  bool is_exact;      ///< whether all its matrices have one shape
   bool global_workspaces;
   bool has_numbers;
   bool is_interleaved;  ///< for a product: whether neighbouring threads take neighbouring matrices

@@ -23,8 +23,9 @@ struct TuningRow {
   Tuning tuning;
 };
 
-/// For matrices whose longer side is `size`. Nothing if they are too large for registers.
-std::optional<Tuning> find_tuning(detail::Operation const& operation, DType dtype, int size);
+/// Nothing if the matrices are too large for registers.
+std::optional<Tuning> find_tuning(detail::Operation const& operation, DType dtype, int rows,
+                                  int cols);
 
 /// Makes `find_tuning` return `tuning` on this thread, until it is called with nothing.
 /// A team size of 0 holds the matrix in memory. This is how bench/tune.py tries the candidates for

@@ -10,6 +10,7 @@
 #include <shoal/shoal.hpp>
 
 #include "batch/builtins.hpp"
+#include "batch/decompositions.hpp"
 #include "batch/triangular.hpp"
 #include "cpu/instruction_set.hpp"
 #include "cuda/cublas.hpp"
@@ -75,6 +76,13 @@ void bind_operations(nb::module_& module) {
   module.def("cho_solve_variant", detail::cho_solve_variant);
   module.def("solve_positive_variant", detail::solve_positive_variant);
   module.def("solve_triangular_variant", detail::solve_triangular_variant);
+  module.def("eigh_variant", detail::eigh_variant);
+  module.def("funmh_variant", [](int function, bool lower) {
+    return detail::funmh_variant(static_cast<Function>(function), lower);
+  });
+  module.def("polar_variant", detail::polar_variant);
+  module.def("lstsq_variant", detail::lstsq_variant, "cutoff"_a.none());
+  module.def("pinv_variant", detail::pinv_variant, "cutoff"_a.none());
   module.attr("NOT_FINITE") = static_cast<int>(core::not_finite);
   module.def("set_num_threads", set_num_threads);
   module.def("get_num_threads", get_num_threads);

@@ -25,6 +25,7 @@ add_executable(shoal_tests
   test_api_misuse.cpp
   test_batch.cpp
   test_composition.cpp
+  test_decompositions.cpp
   test_disk_cache.cpp
   test_matrix.cpp
   test_nvrtc.cpp
@@ -33,6 +34,7 @@ add_executable(shoal_tests
   test_products.cpp
   test_signature.cpp
   test_sort.cpp
+  test_team_decompositions.cpp
   test_teams.cpp
   test_threads.cpp
   test_tilings.cpp

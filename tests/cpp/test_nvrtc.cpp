@@ -47,6 +47,22 @@ std::vector<Problem> spread() {
       {&builtin_v<op::ChoSolve>, complex128, 70, packed},
       {&builtin_v<op::SolveTriangular<true>>, float32, 8, ragged},
       {&builtin_v<op::SolveTriangular<false>>, float32, 10, column_major},
+      {&builtin_v<op::QrR>, complex64, 3, packed, packed, 1, 9},
+      {&builtin_v<op::Qr>, float64, 70, packed},
+      {&builtin_v<op::CompleteQr>, float32, 2, packed, packed, 1, 70},
+      {&builtin_v<op::Eigh>, complex128, 2, batch_last},
+      {&builtin_v<op::Eigvalsh>, float32, 8, ragged},
+      {&builtin_v<op::GeneralisedEigh>, float32, 2, packed},
+      {&builtin_v<op::GeneralisedEigvalsh>, float64, 1, packed},
+      {&builtin_v<op::Funmh>, float32, 2, pointers},
+      {&builtin_v<op::Svdvals>, float32, 70, packed},
+      {&builtin_v<op::Svd>, float32, 2, packed},
+      {&builtin_v<op::FullSvd>, float32, 2, packed, packed, 1, 1},
+      {&builtin_v<op::Polar>, float32, 2, packed, packed, 1, 1},
+      {&builtin_v<op::ProperPolar>, float32, 1, packed},
+      {&builtin_v<op::Lstsq>, float32, 2, broadcast, packed, 1, 40},
+      {&builtin_v<op::Pinv>, complex64, 1, packed},
+      {&builtin_v<op::Expm>, float64, 5, packed},
       {&builtin_v<op::Inv>, float32, 4, pointers},
       {&builtin_v<op::Solve>, float64, 16, ragged},
       product("Matmul", int8, 3, 5, 3, pointers, pointers),
@@ -119,6 +135,10 @@ std::vector<Problem> tuned_sizes() {
         problems.push_back({&detail::builtin(type), dtype, size});
       }
     }
+  }
+  for (char const* const type : {"Qr", "Eigh", "Svd"}) {
+    problems.push_back({&detail::builtin(type), float64, 3});
+    problems.push_back({&detail::builtin(type), float32, 13});
   }
   for (DType const dtype : {float32, float64, complex64, int8}) {
     for (int const size : {4, 13, 32, 63}) {

@@ -29,12 +29,13 @@ TEST(Tuning, RowsAreSortedAndEachServesTheSizesAfterTheLast) {
   for (TuningRow const& row : cuda::tuning_table) {
     SCOPED_TRACE(detail::text(row.operation, ' ', detail::facts(row.dtype).name, ' ', row.up_to));
     auto const* const operation =
-        std::ranges::find(detail::factorisations, row.operation, &detail::Operation::name);
+        std::ranges::find(detail::factorisations, row.operation, &detail::Operation::tuned_as);
     ASSERT_NE(operation, detail::factorisations.end());
     int& size = covered[{row.operation, row.dtype}];
     ASSERT_GT(row.up_to, size);
     while (size < row.up_to) {
-      EXPECT_EQ(cuda::find_tuning(*operation, row.dtype, ++size), row.tuning);
+      ++size;
+      EXPECT_EQ(cuda::find_tuning(*operation, row.dtype, size, size), row.tuning);
     }
   }
   for (char const* const name : {"inv", "solve", "det", "lu_factor"}) {
@@ -47,15 +48,17 @@ TEST(Tuning, EverySizeThatIsFasterInRegistersHasOne) {
     for (DType const dtype : floating_types) {
       for (int size = 1; size <= (detail::is_complex(dtype) ? 40 : 64); ++size) {
         SCOPED_TRACE((Problem{&operation, dtype, size}));
-        expect_launchable(cuda::find_tuning(operation, dtype, size).value_or(Tuning{}));
+        expect_launchable(cuda::find_tuning(operation, dtype, size, size).value_or(Tuning{}));
       }
-      EXPECT_EQ(cuda::find_tuning(operation, dtype, 65), std::nullopt);
+      EXPECT_EQ(cuda::find_tuning(operation, dtype, 65, 65), std::nullopt);
     }
   }
 }
 
 TEST(Tuning, AnOverrideLastsUntilItIsWithdrawn) {
-  auto const find = [] { return cuda::find_tuning(detail::builtin_v<op::Inv>, DType::float32, 4); };
+  auto const find = [] {
+    return cuda::find_tuning(detail::builtin_v<op::Inv>, DType::float32, 4, 4);
+  };
   std::optional<Tuning> const usual = find();
   Tuning const trial{16, 96, 40};
   cuda::override_tuning(trial);

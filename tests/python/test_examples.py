@@ -24,3 +24,9 @@ def test_without_a_gpu(name):
     need_installed(NEEDS[name], for_gpu=False)
     output = run_python(EXAMPLES / name, CUDA_VISIBLE_DEVICES="", JAX_PLATFORMS="cpu")
     assert "on the CPU" in output
+
+
+@pytest.mark.compiler
+@pytest.mark.parametrize("name", ["point_cloud_normals.py", "rigid_alignment.py"])
+def test_the_decompositions(name):
+    assert "100,000" in run_python(EXAMPLES / name)

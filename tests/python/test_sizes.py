@@ -81,7 +81,7 @@ def test_guards_around_a_batch_are_neither_used_nor_changed(backend, rng, operat
         *out, info = (view for view, _, _ in written)
         operation(*inputs, out=tuple(out), info=info)
         for (view, memory, guard), answer in zip(written, answers, strict=True):
-            assert_close(backend.get(view), answer[:count])
+            assert_close(backend.get(view), answer[:count], operation.condition(n))
             assert_same_bits(backend.get(memory[:width]), guard)
             assert_same_bits(backend.get(memory[-width:]), guard)
 

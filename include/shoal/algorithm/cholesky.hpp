@@ -91,18 +91,13 @@ SHOAL_FN auto cholesky_in_place(A& a) {
 template <class A, class Order, class B, class X>
 SHOAL_FN void cho_solve(A& l, Order const& order, B const& b, X const& x,
                         Status<typename A::Value>& status) {
-  mirror_lower(l);
+  mirror_lower</*Conjugate=*/false>(l);
   auto const diagonal = diagonal_divisors(l, order);
   solve_in_blocks(l.team(), b, x, status, [&](auto& block) {
-    auto const conjugate = [&] {
-      if constexpr (is_complex<typename A::Value>) {
-        each_entry(block, [&](int r, int j) { block(r, j) = conj(block(r, j)); });
-      }
-    };
     substitute<Triangle::lower>(l, diagonal, order, block);
-    conjugate();  // Lᴴ x = y is Lᵀ conj(x) = conj(y)
+    conjugate(block);  // Lᴴ x = y is Lᵀ conj(x) = conj(y)
     substitute<Triangle::upper>(l, diagonal, order, block);
-    conjugate();
+    conjugate(block);
   });
 }
 

@@ -1,6 +1,7 @@
 // The determinant, as the product of LU's pivots.
 #pragma once
 
+#include <shoal/algorithm/elementary.hpp>
 #include <shoal/algorithm/lu.hpp>
 
 namespace shoal::core {
@@ -42,25 +43,7 @@ class ScaledProduct {
     }
   }
 
-  /// log |value|. Lanes have no library logarithm, but a fraction needs only a short series:
-  /// log m = 2 atanh z = 2 (z + z³/3 + ...), where z = (m - 1) / (m + 1).
-  SHOAL_FN Real log_modulus() const {
-    constexpr double ln2 = 0.6931471805599453;
-    constexpr Fixed<Traits<T>::mantissa_bits / 10 + 1> pairs;  // z⁴ < 2⁻¹⁰ for m in [√½, √2]
-    auto const low = modulus() < constant<Real>(0.7071067811865476);
-    Real const m = select(low, modulus() * 2, modulus());
-    Real const z = Divisor<Real>(m + 1)(m - 1);
-    Real const z2 = z * z;
-    Real even{};  // two chains of multiplications are quicker than one
-    Real odd{};
-    each_reversed(pairs, [&](int k) {
-      even = even * (z2 * z2) + constant<Real>(2.0 / (4 * k + 1));
-      odd = odd * (z2 * z2) + constant<Real>(2.0 / (4 * k + 3));
-    });
-    Real const exponent = Traits<T>::from_integer(select(low, exponent_ - 1, exponent_));
-    Real const minus_infinity = constant<Real>(bit_cast<float>(0xff800000U));
-    return select(m == 0, minus_infinity, exponent * constant<Real>(ln2) + z * (even + z2 * odd));
-  }
+  SHOAL_FN Real log_modulus() const { return logarithm(modulus(), exponent_); }
 
  private:
   SHOAL_FN Real modulus() const {

@@ -49,21 +49,34 @@ SHOAL_FN auto share_column(A const& a, int k) {
   }
 }
 
-/// Fills the upper triangle with the transpose of the lower. The whole team calls it.
-template <class A>
+/// Fills the upper triangle with the transpose of the lower, or its conjugate. The whole team calls
+/// it.
+template <bool Conjugate = true, class A>
 SHOAL_FN void mirror_lower(A& a) {
+  auto const image = [](typename A::Value entry) { return Conjugate ? conj(entry) : entry; };
   each(a.cols(), [&](int k) {
     if constexpr (A::Team::solo) {
-      each(k + 1, a.cols(), [&](int j) { a(k, j) = a(j, k); });
+      each(k + 1, a.cols(), [&](int j) { a(k, j) = image(a(j, k)); });
     } else {
       auto const column = share_column(a, k);
       int const r = k / A::Team::size;
       bool const is_own = a.team().row(r) == k;
       each_moved(
-          k + 1, a.cols(), [&](int j) { return select(is_own, column[j], a(r, j)); },
+          k + 1, a.cols(), [&](int j) { return select(is_own, image(column[j]), a(r, j)); },
           [&](int j, auto entry) { a(r, j) = entry; });
     }
   });
+}
+
+/// Makes `a` the Hermitian matrix that has its lower triangle. As in LAPACK, the diagonal is taken
+/// to be real. The whole team calls it.
+template <class A>
+SHOAL_FN void make_hermitian(A& a) {
+  using T = typename A::Value;
+  if constexpr (is_complex<T>) {
+    keep_triangle<Triangle::lower>(a, [](T entry) { return T{real(entry)}; });
+  }
+  mirror_lower(a);
 }
 
 /// Streams the columns of the view `b` through `solve(block)` to `x`, which may be the same.

@@ -50,6 +50,10 @@ struct Choice<false, A, B> {
 template <bool First, class A, class B>
 using Either = typename Choice<First, A, B>::Type;
 
+/// A T, for `decltype` to see.
+template <class T>
+SHOAL_OUTLINE T& declared();
+
 #ifdef __CUDA_ARCH__
 inline constexpr bool on_gpu = true;
 #else

@@ -15,7 +15,7 @@ class ScaledDivisor {
 
   SHOAL_FN explicit ScaledDivisor(T d) {
     // This is lost in rounding unless d is zero, and costs nothing beside a multiplication.
-    constexpr double tiny = Traits<T>::mantissa_bits == 23 ? 0x1p-100 : 0x1p-200;
+    constexpr double tiny = is_single<T> ? 0x1p-100 : 0x1p-200;
     scale_ = Split<T>(d).scale;
     if constexpr (is_complex<T>) {
       fraction_ = d * scale_;

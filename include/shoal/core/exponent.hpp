@@ -31,6 +31,12 @@ struct Split {
     fraction = x * scale;
     exponent = (field >> shift) - (bias - 1);
   }
+
+  /// 1 / scale, which is exact.
+  SHOAL_FN Real unscale() const {
+    return bit_cast<Real>(bit_cast<Bits>(constant<Real>(1)) - bit_cast<Bits>(scale) +
+                          bit_cast<Bits>(constant<Real>(1)));
+  }
 };
 
 /// x * 2^exponent, for |x| near 1 and any exponent.

@@ -59,6 +59,13 @@ SHOAL_FN constexpr Fixed<least(A, B)> least(Fixed<A> /*a*/, Fixed<B> /*b*/) {
   return {};
 }
 
+SHOAL_FN constexpr int greatest(int a, int b) { return a < b ? b : a; }
+
+template <int A, int B>
+SHOAL_FN constexpr Fixed<greatest(A, B)> greatest(Fixed<A> /*a*/, Fixed<B> /*b*/) {
+  return {};
+}
+
 template <class Integer>
 SHOAL_FN constexpr Integer ceil_div(Integer a, Integer b) {
   return (a + b - 1) / b;

@@ -23,6 +23,7 @@ template <class T, int N>
 struct Values {
   T entries[N];
   SHOAL_FN T operator[](int j) const { return entries[j]; }
+  SHOAL_FN T& operator[](int j) { return entries[j]; }
 };
 
 template <class A>
@@ -41,14 +42,14 @@ SHOAL_FN void publish_row(A const& a, Chosen const& chosen, int first, typename 
   });
 }
 
-/// Row k of `a`, for every member to index by column. It stays valid until the call after next;
-/// for one thread's matrix of run-time width, until the row changes.
+/// Row k of `a`, for every member to index by column, from `first` on. It stays valid until the
+/// call after next; for one thread's matrix of run-time width, until the row changes.
 template <class A, class RowMap>
-SHOAL_FN auto share_row(A const& a, RowMap const& rows, int k) {
+SHOAL_FN auto share_row(A const& a, RowMap const& rows, int k, int first = 0) {
   using T = typename A::Value;
   if constexpr (!A::Team::solo) {
     T* const buffer = a.team().workspace->template next_row_buffer<T>();
-    publish_row(a, [&](int r) { return row_of(a, rows, r) == k; }, 0, buffer);
+    publish_row(a, [&](int r) { return row_of(a, rows, r) == k; }, first, buffer);
     a.team().sync();
     return static_cast<T const*>(buffer);
   } else if constexpr (is_fixed<decltype(a.cols())>) {

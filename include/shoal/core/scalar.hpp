@@ -32,18 +32,28 @@ struct FloatTraits {
 #else
   SHOAL_FN static Float reciprocal(Float x) { return 1 / x; }
   SHOAL_FN static Float rough_reciprocal(Float x) { return 1 / x; }
+  SHOAL_FN static Float rsqrt(Float x) { return 1 / Traits<Float>::sqrt(x); }
+  SHOAL_FN static Float rough_rsqrt(Float x) { return rsqrt(x); }
 #endif
 };
 
-// `reciprocal` is for numbers that have been scaled to lie near 1, and `rough_reciprocal` need only
-// be good to half the precision. On the GPU they refine the hardware's estimate, without the slow
-// paths of a general division.
+// `reciprocal` and `rsqrt` are for normal numbers that are well within range. `rough_reciprocal`
+// need only be good to half the precision, and `rough_rsqrt` to 14 bits. On the GPU they refine the
+// hardware's estimate, without the slow paths of a general division.
 template <>
 struct Traits<float> : FloatTraits<float, int, 23, 127> {
 #ifdef __CUDA_ARCH__
   SHOAL_FN static float rough_reciprocal(float x) {
     asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
+  }
+  SHOAL_FN static float rough_rsqrt(float x) {
+    asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+  }
+  SHOAL_FN static float rsqrt(float x) {
+    float const r = rough_rsqrt(x);
+    return r + 0.5F * r * (1 - x * r * r);
   }
   SHOAL_FN static float abs(float x) { return ::fabsf(x); }
   SHOAL_FN static float sqrt(float x) { return ::sqrtf(x); }
@@ -60,6 +70,15 @@ struct Traits<double> : FloatTraits<double, long long, 52, 1023> {
     double r;
     asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
     return refine(x, r);
+  }
+  SHOAL_FN static double rough_rsqrt(double x) {
+    asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
+    return x;
+  }
+  SHOAL_FN static double rsqrt(double x) {
+    double const r = rough_rsqrt(x);
+    double const error = 1 - x * r * r;
+    return r + r * error * (0.5 + 0.375 * error);
   }
   SHOAL_FN static double abs(double x) { return ::fabs(x); }
   SHOAL_FN static double sqrt(double x) { return ::sqrt(x); }
@@ -84,6 +103,13 @@ template <class T>
 using RealOf = typename Traits<T>::Real;
 template <class T>
 using IndexOf = typename Traits<T>::Index;
+
+template <class T>
+inline constexpr bool is_single = Traits<T>::mantissa_bits == 23;
+
+/// The distance from 1 to the next number.
+template <class T>
+inline constexpr double epsilon = is_single<T> ? 0x1p-23 : 0x1p-52;
 
 /// `value` in every lane.
 template <class T>
@@ -127,6 +153,11 @@ SHOAL_FN Real largest_part(Real x) {
 template <class Real>
 SHOAL_FN Real real(Real x) {
   return x;
+}
+
+template <class Real>
+SHOAL_FN Real squared_modulus(Real x) {
+  return x * x;
 }
 
 template <class Real>

@@ -8,14 +8,16 @@ namespace shoal::core {
 /// Status codes. A positive one is the 1-based number of the pivot that failed.
 inline constexpr int status_success = 0;
 inline constexpr int status_not_finite = -1;
+inline constexpr int status_not_converged = -2;
 inline constexpr int status_bad_pivots = -3;
 
 /// Kinds of status, as bits, so that an operation can say which of them are failures.
-enum Failure : int { singular = 1, not_finite = 2, bad_pivots = 4 };
+enum Failure : int { singular = 1, not_finite = 2, bad_pivots = 4, not_converged = 8 };
 
 SHOAL_FN int kind_of(int status) {
   if (status == status_success) return 0;
   if (status > 0) return singular;
+  if (status == status_not_converged) return not_converged;
   return status == status_not_finite ? not_finite : bad_pivots;
 }
 

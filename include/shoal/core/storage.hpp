@@ -104,6 +104,16 @@ SHOAL_FN auto make_column(A const& a) {
   return make_matrix<T>(a.team(), a.rows(), Fixed<1>{});
 }
 
+/// An uninitialised matrix as wide as `a` and no taller, which in memory takes its place.
+template <class A, class Rows>
+SHOAL_FN auto room_over(A& a, Rows rows) {
+  if constexpr (A::in_registers) {
+    return make_matrix<typename A::Value>(a.team(), rows, a.cols());
+  } else {
+    return A(a.team(), rows, a.cols(), a.pitch(), &a(0, 0));
+  }
+}
+
 /// Calls `body(r, j)` for each of this member's entries.
 template <class A, class Body>
 SHOAL_FN void each_entry(A const& a, Body const& body) {
@@ -115,6 +125,34 @@ SHOAL_FN auto copy_of(A const& a) {
   auto copy = make_matrix<typename A::Value>(a.team(), a.rows(), a.cols());
   each_entry(a, [&](int r, int j) { copy(r, j) = a(r, j); });
   return copy;
+}
+
+template <class A>
+SHOAL_FN void conjugate(A& a) {
+  if constexpr (is_complex<typename A::Value>) {
+    each_entry(a, [&](int r, int j) { a(r, j) = conj(a(r, j)); });
+  }
+}
+
+/// Fills `a` with the columns of the identity, from `first` on.
+template <class A>
+SHOAL_FN void set_identity(A& a, int first = 0) {
+  using T = typename A::Value;
+  each_entry(a, [&](int r, int j) {
+    int const i = a.team().row(r);
+    a(r, j) = select(i - first == j && i < a.rows(), constant<T>(1), T{});
+  });
+}
+
+/// Whatever adds up a column needs its spare rows to be zero.
+template <class A>
+SHOAL_FN void clear_spare_rows(A& a) {
+  if constexpr (!A::Team::solo && !divides<A::Team::size, typename A::Rows>) {
+    each(a.rows() / A::Team::size, a.own_rows(), [&](int r) {
+      bool const is_spare = a.team().row(r) >= a.rows();
+      each(a.cols(), [&](int j) { a(r, j) = select(is_spare, typename A::Value{}, a(r, j)); });
+    });
+  }
 }
 
 /// Zero if every entry of `a` is finite, and otherwise not finite. Every member gets the answer.

@@ -33,6 +33,12 @@ class Workspace {
     return reinterpret_cast<T*>(memory_ + (2 + row) * row_bytes_);
   }
 
+  /// The same buffers, as three of twice the length. Pair 0 is the two that take turns.
+  template <class T>
+  SHOAL_FN T* buffer_pair(int number) const {
+    return reinterpret_cast<T*>(memory_ + 2 * number * row_bytes_);
+  }
+
   template <class T>
   SHOAL_FN T* take(Offset count) {
     T* const taken = reinterpret_cast<T*>(memory_ + used_);
@@ -61,6 +67,12 @@ struct OneThread {
 
   /// The largest of the members' values.
   SHOAL_FN unsigned max(unsigned value) const { return value; }
+
+  /// The sum of the members' values, with the same rounding for all of them.
+  template <class T>
+  SHOAL_FN T total(T value) const {
+    return value;
+  }
 
   /// `sync`, and whether `condition` holds for any member of this group or of one in step with it.
   SHOAL_FN bool sync_any(bool condition) const { return condition; }

@@ -56,6 +56,11 @@ struct Tile {
     }
   }
 
+  template <class T>
+  SHOAL_DEVICE_FN T total(T value) const {
+    return sum<Size>(value);
+  }
+
  private:
   SHOAL_DEVICE_FN static unsigned mask() {
     return InStep ? whole_warp
@@ -74,19 +79,38 @@ struct Block {
   SHOAL_DEVICE_FN bool sync_any(bool condition) const { return __syncthreads_or(condition); }
 
   SHOAL_DEVICE_FN unsigned max(unsigned value) const {
-    constexpr core::Fixed<Size / warp_size> warps;
-    __shared__ unsigned of_warp[warps];
-    value = Tile<warp_size>{}.max(value);
-    if (Numbering::thread() % warp_size == 0) of_warp[Numbering::thread() / warp_size] = value;
-    sync();
-    core::each(warps, [&](int warp) { value = ::max(value, of_warp[warp]); });
-    sync();
-    return value;
+    return combine(Tile<warp_size>{}.max(value),
+                   [](unsigned a, unsigned b) { return ::max(a, b); });
   }
 
   template <int Count, class T>
   SHOAL_DEVICE_FN T sum(T value) const {
     return Tile<warp_size>{}.sum<Count>(value);
+  }
+
+  template <class T>
+  SHOAL_DEVICE_FN T total(T value) const {
+    return combine(sum<warp_size>(value), [](T a, T b) { return a + b; });
+  }
+
+ private:
+  /// Combines the warps' values, in the order of the warps.
+  template <class T, class Operator>
+  SHOAL_DEVICE_FN T combine(T value, Operator const& with) const {
+    constexpr core::Fixed<Size / warp_size> warps;
+    T* const of_warp = reinterpret_cast<T*>(exchange());
+    if (Numbering::thread() % warp_size == 0) of_warp[Numbering::thread() / warp_size] = value;
+    sync();
+    value = of_warp[0];
+    core::each(1, warps, [&](int warp) { value = with(value, of_warp[warp]); });
+    sync();
+    return value;
+  }
+
+  /// One place serves every type, and every call.
+  SHOAL_DEVICE_FN static core::Complex<double>* exchange() {
+    __shared__ core::Complex<double> memory[Size / warp_size];
+    return memory;
   }
 };
 

@@ -1,5 +1,6 @@
 // The library's operations, for one thread. Each takes an optional place for its status: 0 for
-// success, k > 0 if pivot k fails, -1 for input that is not finite, and -3 for bad pivots.
+// success, k > 0 if pivot k fails, -1 for input that is not finite, -2 for an iteration that did
+// not converge, and -3 for bad pivots.
 #pragma once
 
 #include <shoal/matrix/operation.hpp>
@@ -11,11 +12,16 @@ namespace front {
 
 /// As `operation`, but for one thread and its own matrices.
 template <class Op, class... Inputs>
-SHOAL_FN auto on_values(int* status, Inputs const&... inputs) {
-  return [&, status](auto&... outputs) {
-    int const code = operation<Op>(alone(), view_of(inputs)...)(view_of(outputs)...);
+SHOAL_FN auto on_values(Op op, int* status, Inputs const&... inputs) {
+  return [&, op, status](auto&... outputs) {
+    int const code = operation(op, alone(), view_of(inputs)...)(view_of(outputs)...);
     if (status != nullptr) *status = code;
   };
+}
+
+template <class Op, class... Inputs>
+SHOAL_FN auto on_values(int* status, Inputs const&... inputs) {
+  return on_values(Op{}, status, inputs...);
 }
 
 }  // namespace front

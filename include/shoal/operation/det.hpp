@@ -24,6 +24,7 @@ struct Slogdet : Defaults {
   static constexpr char const* name = "slogdet";
   static constexpr char const* type = "Slogdet";
   static constexpr char const* signature = "(n,n) a -> () sign, real () logabsdet";
+  static constexpr char const* tuned_as = "det";
 
   template <class Team, class A, class Sign, class Log>
   SHOAL_FN static auto run(Team team, A a, Sign sign, Log log) {

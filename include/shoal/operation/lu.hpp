@@ -49,9 +49,7 @@ struct LuSolve : Defaults {
     } else {
       lu.transposed().read(factors, order.positions());
     }
-    if constexpr (Trans == 2) {
-      each_entry(factors, [&](int r, int j) { factors(r, j) = core::conj(factors(r, j)); });
-    }
+    if constexpr (Trans == 2) conjugate(factors);
 
     auto status = check_factors(factors, order);
     constexpr auto form = Trans == 0 ? core::Factors::settled : core::Factors::transposed;

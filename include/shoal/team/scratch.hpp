@@ -18,6 +18,7 @@ inline constexpr int row_bytes =
 template <class T, int N, int HeldBytes>
 struct alignas(16) ScratchMemory {
   using Value = T;
+  using Real = core::RealOf<T>;
 
   /// What the members that did the work tell the others.
   struct alignas(16) Results {
@@ -34,10 +35,10 @@ struct alignas(16) ScratchMemory {
   SHOAL_FN core::Workspace open() { return {workspace, workspace_bytes, row_bytes<T, N>}; }
 };
 
-/// Enough for any operation to hold an N x N matrix and a block of right-hand sides.
-template <class T, int N, int Threads>
+/// Enough for N x N matrices, with the columns and the blocks of them that go with each.
+template <class T, int N, int Threads, int Matrices>
 inline constexpr int held_bytes =
-    core::round_up<int>(core::round_up(N, Threads) * sizeof(T), 16) *
+    Matrices * core::round_up<int>(core::round_up(N, Threads) * sizeof(T), 16) *
     (N + 1 + core::column_block_width(Threads == 1) + 1 + op::Needs{}.columns);
 
 }  // namespace front
@@ -46,6 +47,8 @@ inline constexpr int held_bytes =
 /// way.
 template <class T, int M, int N = M>
 struct Scratch : front::ScratchMemory<T, N, 0> {
+  static constexpr int matrices = core::unbounded;
+
   /// The threads of `this_block()` that take part.
   static constexpr int workers = M > 16 ? 32 : (M > 8 ? 16 : (M > 4 ? 8 : (M > 2 ? 4 : M)));
 
@@ -61,14 +64,16 @@ struct Scratch : front::ScratchMemory<T, N, 0> {
   }
 };
 
-/// For matrices of any size up to N x N, which are held in it, by a team of `Threads`.
-template <class T, int N, int Threads = 32>
-struct ScratchUpTo : front::ScratchMemory<T, N, front::held_bytes<T, N, Threads>> {
+/// For matrices of any size up to N x N, which are held in it, by a team of `Threads`. Some
+/// decompositions hold several `Matrices`.
+template <class T, int N, int Threads = 32, int Matrices = 1>
+struct ScratchUpTo : front::ScratchMemory<T, N, front::held_bytes<T, N, Threads, Matrices>> {
+  static constexpr int matrices = Matrices;
   static constexpr int workers = Threads;
 
   template <int TeamSize>
   SHOAL_FN static int rows(int m) {
-    static_assert(TeamSize == Threads, "a ScratchUpTo's last argument must be the team's size");
+    static_assert(TeamSize == Threads, "a ScratchUpTo's third argument must be the team's size");
     return cols(m);
   }
 

@@ -68,7 +68,9 @@ using enum detail::Holding;
 
 template <class T, int Size, detail::Holding Held, int N = any_extent, int K = any_extent>
 HostTeam square() {
-  return make_team<T, Size, Held, N, N, K>(op::All{});
+  return make_team<T, Size, Held, N, N, K>(
+      op::Table<op::Inv, op::Solve, op::Det, op::Slogdet, op::LuFactor, op::LuSolve<0>,
+                op::LuSolve<1>, op::LuSolve<2>, op::CheckPivots>{});
 }
 
 template <class T, int Size, detail::Holding Held, int M = any_extent, int N = any_extent>

@@ -17,10 +17,11 @@ namespace shoal::test {
 
 /// What the members of a team have in common.
 struct Meeting {
-  explicit Meeting(int size) : barrier(size), offers(size) {}
+  explicit Meeting(int size) : barrier(size), offers(size), terms(size) {}
 
   std::barrier<> barrier;
   std::vector<unsigned> offers;
+  std::vector<void const*> terms;
 };
 
 /// It has the members that `core::OneThread` describes.
@@ -41,6 +42,16 @@ struct HostThreads {
     unsigned const largest = std::ranges::max(meeting->offers);
     sync();
     return largest;
+  }
+
+  template <class T>
+  T total(T value) const {
+    meeting->terms[own_rank] = &value;
+    sync();
+    T sum{};
+    for (void const* const term : meeting->terms) sum = sum + *static_cast<T const*>(term);
+    sync();
+    return sum;
   }
 };
 
@@ -126,7 +137,7 @@ HostTeam make_team(op::Table<Ops...> /*operations*/) {
           {{&detail::builtin_v<Ops>, Compiled<T, Size, Held, M, N, K>::template run<Ops>}...}};
 }
 
-/// Teams that have every operation.
+/// Teams that have every operation that is built on LU.
 std::vector<HostTeam> teams_for_square_matrices();
 
 /// Teams that have at least `LuFactor`.

@@ -63,6 +63,7 @@ int extent_in(Problem const& problem, detail::ExtentSpec const& extent) {
   if (problem.operation->is_product() && extent.name != "n") {
     return extent.name == "m" ? problem.rows : problem.size;
   }
+  if (extent.name == "fits" && problem.rows <= problem.size) return 0;
   if (extent.streamed) return problem.right_hand_sides;
   if (extent.name == "min") return std::min(problem.rows, problem.size);
   return extent.name == "m" ? problem.rows : problem.size;

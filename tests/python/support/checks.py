@@ -7,13 +7,13 @@ from support.matrices import widen
 THRESHOLD = 30
 
 
-def assert_close(actual, expected):
+def assert_close(actual, expected, condition=1):
     """Compare results of well-conditioned problems whose entries are of about size 1."""
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     if expected.dtype.kind == "i":
         np.testing.assert_array_equal(actual, expected)
         return
-    tolerance = 200 * np.finfo(expected.dtype).eps * np.abs(expected).max(initial=1)
+    tolerance = 200 * condition * np.finfo(expected.dtype).eps * np.abs(expected).max(initial=1)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance, equal_nan=False)
 
 

@@ -35,6 +35,19 @@ def positive_definite(rng, batch, n, dtype):
     return noise + noise.conj().mT + np.eye(n, dtype=dtype)
 
 
+def separated(rng, batch, n, dtype, columns=None):
+    """Well-conditioned matrices whose singular vectors, and their signs, survive rounding."""
+    columns = n if columns is None else columns
+    noise = uniform(rng, (*batch, n, columns), dtype) / (16 * max(n, columns, 1) ** 1.5)
+    values = np.linspace(1, 2, max(min(n, columns), 1))
+    return (noise + np.eye(n, columns) * np.resize(values, columns)).astype(dtype)
+
+
+def separated_definite(rng, batch, n, dtype):
+    a = separated(rng, batch, n, dtype)
+    return (a + a.conj().mT) / 2
+
+
 def with_singular_values(rng, count, values, dtype):
     wide = np.result_type(dtype, np.float64)
     u, v = np.linalg.qr(uniform(rng, (2, count, len(values), len(values)), wide)).Q

@@ -9,7 +9,13 @@ import scipy.linalg
 
 import shoal
 from support.checks import assert_close, multiply_factors
-from support.matrices import positive_definite, uniform, well_conditioned
+from support.matrices import (
+    positive_definite,
+    separated,
+    separated_definite,
+    uniform,
+    well_conditioned,
+)
 
 
 def scipy_lu_factor(a):
@@ -33,6 +39,7 @@ class Operation:
     reference: Callable
     arguments: Callable = lambda a, _b: (a,)
     matrices: Callable = well_conditioned
+    has_vectors: bool = False
 
     def __call__(self, *inputs, **options):
         return _as_tuple(self.function(*inputs, **options))
@@ -49,9 +56,13 @@ class Operation:
         """Run on a back end or with a library, from and to NumPy arrays."""
         return tuple(map(place.get, self(*map(place.put, inputs), **options)))
 
+    def condition(self, n):
+        """The vectors of a `separated` matrix move n times as far as its entries do."""
+        return max(n, 1) if self.has_vectors else 1
+
     def assert_right(self, results, *inputs):
         for result, expected in zip(results, self.expected(*inputs), strict=True):
-            assert_close(result, expected)
+            assert_close(result, expected, self.condition(inputs[0].shape[-1]))
 
 
 INV = Operation("inv", shoal.inv, np.linalg.inv)
@@ -75,11 +86,35 @@ CHO_SOLVE = Operation(
 )
 
 
+def _signs(vectors):
+    """Return what turns each column to follow the sign rule."""
+    if vectors.size == 0:
+        return np.ones((), vectors.dtype)
+    largest = np.take_along_axis(vectors, np.abs(vectors).argmax(-2, keepdims=True), -2)
+    return np.abs(largest) / largest
+
+
+def _numpy_eigh(a):
+    w, v = np.linalg.eigh(a)
+    return w, v * _signs(v)
+
+
+def _numpy_svd(a):
+    u, s, vh = np.linalg.svd(a)
+    return u * np.conj(_signs(vh.mT)), s, (vh.mT * _signs(vh.mT)).mT
+
+
+QR = Operation("qr", shoal.qr, np.linalg.qr, matrices=separated)
+EIGH = Operation("eigh", shoal.eigh, _numpy_eigh, matrices=separated_definite, has_vectors=True)
+SVD = Operation("svd", shoal.svd, _numpy_svd, matrices=separated, has_vectors=True)
+PINV = Operation("pinv", shoal.pinv, np.linalg.pinv)
+
+
 def with_operations(*operations):
     return pytest.mark.parametrize("operation", operations, ids=lambda operation: operation.name)
 
 
 _READ_EVERY_ENTRY = (INV, SOLVE, DET, SLOGDET, LU_FACTOR, LU_SOLVE)
 each_reader_of_every_entry = with_operations(*_READ_EVERY_ENTRY)
-each_operation = with_operations(*_READ_EVERY_ENTRY, CHOLESKY, CHO_SOLVE)
+each_operation = with_operations(*_READ_EVERY_ENTRY, CHOLESKY, CHO_SOLVE, QR, EIGH, SVD, PINV)
 each_solver = with_operations(SOLVE, LU_SOLVE)

@@ -1,0 +1,119 @@
+// The QR factorisation, by Householder reflectors. The whole team calls every function here.
+#pragma once
+
+#include <shoal/algorithm/reflector.hpp>
+#include <shoal/core/status.hpp>
+
+namespace shoal::core {
+
+/// Whether A is known to be square when it is compiled.
+template <class A>
+inline constexpr bool is_always_square = false;
+template <class Team, class T, int N>
+inline constexpr bool is_always_square<InRegisters<Team, T, Fixed<N>, N>> = true;
+
+/// A = Q R, where R lies above the diagonal, and Q's reflectors on and below it.
+template <class A>
+class HouseholderQr {
+  using T = typename A::Value;
+  using Column = decltype(make_column<T>(declared<A>()));
+  using Diagonal = decltype(make_column<RealOf<T>>(declared<A>()));
+
+ public:
+  /// A, until it is factored.
+  A factors;
+
+  SHOAL_FN explicit HouseholderQr(A const& a)
+      : factors(a), room_(make_column<T>(a)), diagonal_(make_column<RealOf<T>>(a)) {}
+
+  /// The spare rows of `a` must be clear.
+  SHOAL_FN void factor() {
+    compiled_once(factors, [&](A& a) {
+      each(a.own_rows(), [&](int r) { diagonal_(r, 0) = RealOf<T>{}; });
+      each(steps(), [&](int k) {
+        Reflector<Column> h(room_, k);
+        auto const beta = h.annihilate([&](int r) { return a(r, k); });
+        h.store(a, k);
+        h.reflect_columns(a, k + 1, a.cols(), /*adjoint=*/true);
+        diagonal_(h.top(), 0) =
+            select(a.team().rank() == k % A::Team::size, beta, diagonal_(h.top(), 0));
+      });
+    });
+  }
+
+  /// The same for a matrix as it was loaded.
+  SHOAL_FN Status<T> check_and_factor() {
+    Status<T> status;
+    clear_spare_rows(factors);
+    status.require_finite(taint_of(factors));
+    factor();
+    return status;
+  }
+
+  /// Fills `r`, which may have fewer rows than A, and may be in the same place.
+  template <class R>
+  SHOAL_FN void get_r(R& r) const {
+    each_entry(r, [&](int own, int j) {
+      int const below = factors.team().row(own) - j;
+      r(own, j) = select(below < 0, factors(own, j), select(below > 0, T{}, T{diagonal_(own, 0)}));
+    });
+  }
+
+  /// b = Q b. Its spare rows must be finite.
+  template <class B>
+  SHOAL_FN void apply(B& b) {
+    reflect</*Adjoint=*/false>(b);
+  }
+
+  template <class B>
+  SHOAL_FN void apply_adjoint(B& b) {
+    reflect</*Adjoint=*/true>(b);
+  }
+
+  /// Writes the columns that the view `q` has beyond those of A.
+  template <class Q>
+  SHOAL_FN void write_complement(Q const& q) {
+    if constexpr (!is_always_square<A>) {
+      if (q.cols <= factors.cols()) return;
+      auto block = make_column_block(factors.team(), q);
+      SHOAL_NO_UNROLL
+      for (int first = factors.cols(); first < q.cols; first += block.cols()) {
+        set_identity(block, first);
+        apply(block);
+        q.columns(first, block.cols()).write(block);
+      }
+    }
+  }
+
+  /// Overwrites the factors with as many columns of Q as there are reflectors.
+  SHOAL_FN void form_q() { multiply_reflectors<0>(factors, steps(), room_); }
+
+ private:
+  SHOAL_FN auto steps() const { return least(factors.rows(), factors.cols()); }
+
+  template <bool Adjoint, class B>
+  SHOAL_FN void reflect(B& matrix) {
+    compiled_once(matrix, [&](B& b) {
+      each(steps(), [&](int step) {
+        Reflector<Column> h(room_, Adjoint ? step : steps() - 1 - step);
+        h.recall(factors, h.pivot);
+        h.reflect_columns(b, 0, b.cols(), Adjoint);
+      });
+    });
+  }
+
+  Column room_;
+  Diagonal diagonal_;
+};
+
+/// Writes `a` to the first columns of a view, or as much of it as fits.
+template <class To, class A, class ColMap = Natural>
+SHOAL_FN void write_leading(To const& to, A const& a, ColMap const& order = {}) {
+  if constexpr (is_always_square<A>) {
+    to.write(a, Natural{}, order);
+  } else {
+    to.columns(0, a.cols()).write(a, Natural{}, order);
+  }
+}
+
+}  // namespace shoal::core

@@ -1,0 +1,163 @@
+// Householder reflectors H = I - tau v vᴴ, with LAPACK's conventions. v is dealt out as a column of
+// the matrices that H acts on: it is 0 above its pivot, 1 there, and 0 in spare rows.
+// The whole team calls every function here.
+#pragma once
+
+#include <shoal/core/common.hpp>
+#include <shoal/core/exponent.hpp>
+#include <shoal/core/reduction.hpp>
+
+namespace shoal::core {
+
+template <class Column>
+struct Reflector {
+  using Team = typename Column::Team;
+  using T = typename Column::Value;
+  using Real = RealOf<T>;
+
+  Column& v;
+  int pivot;
+  T tau{};
+
+  SHOAL_FN Reflector(Column& room, int pivot) : v(room), pivot(pivot) {}
+
+  /// The first own row in which any member's v is not zero.
+  SHOAL_FN int top() const { return pivot / Team::size; }
+
+  /// One real number needs no reflecting.
+  SHOAL_FN bool is_needed() const { return is_complex<T> || pivot + 1 < v.rows(); }
+
+  /// Chooses H so that Hᴴ x is zero below the pivot and real there, and returns that number.
+  /// `x(r)` is the entry in an own row.
+  template <class X>
+  SHOAL_FN Real annihilate(X const& x) {
+    T const first = at_pivot(x(top()));
+    if (!is_needed()) {
+      fill([](int /*r*/) { return T{}; });
+      return real(first);
+    }
+    auto const below = [&](int r) { return select(v.team().row(r) > pivot, x(r), T{}); };
+    Real largest = cover(Real{}, first);
+    each(next(), v.own_rows(), [&](int r) { largest = cover(largest, below(r)); });
+    Split<Real> const size(largest_in(v.team(), largest));
+
+    T const alpha = first * size.scale;
+    Real const tail = sum_down<Real>(
+        v, next(), [&](Real sum, int r) { return sum + squared_modulus(below(r) * size.scale); });
+    auto is_done = tail == 0;
+    if constexpr (is_complex<T>) is_done = is_done && alpha.im == 0;
+    Real const length = Traits<T>::sqrt(tail + squared_modulus(alpha));
+    Real const beta = select(real(alpha) < 0, length, -length);
+    T const lead = alpha - T{beta};
+    tau = select(is_done, T{}, lead * -Traits<T>::reciprocal(beta));
+    T const factor = select(is_done, T{}, inverse_of(lead));
+    fill([&](int r) { return x(r) * size.scale * factor; });
+    return select(is_done, real(first), beta * size.unscale());
+  }
+
+  /// Keeps H in column k of `a`, from the pivot down, with tau in place of the 1.
+  template <class A>
+  SHOAL_FN void store(A& a, int k) const {
+    each(top(), v.own_rows(), [&](int r) {
+      int const below = v.team().row(r) - pivot;
+      a(r, k) = select(below > 0, v(r, 0), select(below < 0, a(r, k), tau));
+    });
+  }
+
+  template <class A>
+  SHOAL_FN void recall(A const& a, int k) {
+    if (is_needed()) tau = at_pivot(a(top(), k));
+    fill([&](int r) { return a(r, k); });
+  }
+
+  /// b = H b, or Hᴴ b, in columns [first, end).
+  template <class B, class End>
+  SHOAL_FN void reflect_columns(B& matrix, int first, End end, bool adjoint) const {
+    if (!is_needed()) return;
+    compiled_once(matrix, [&, t = conj_if(adjoint, tau), top = top()](B& b) {
+      in_strips(first, end, [&](auto columns) {
+        auto sums = sum_down<T>(b, top, columns, [&](T sum, int r, int j) {
+          return plus_product(sum, conj(v(r, 0)), b(r, j));
+        });
+        columns([&](int place, int /*j*/) { sums[place] = sums[place] * t; });
+        each(top, b.own_rows(), [&](int r) {
+          T const factor = v(r, 0);
+          update_strip(
+              columns,
+              [&](int place, int j) { return minus_product(b(r, j), factor, sums[place]); },
+              [&](int j, T entry) { b(r, j) = entry; });
+        });
+      });
+    });
+  }
+
+  /// a = a H, in the rows from the pivot down and a few above.
+  template <class A>
+  SHOAL_FN void reflect_rows(A& a) const {
+    if (!is_needed()) return;
+    auto const entry = share_entries(v, pivot);
+    in_strips(top(), a.own_rows(), [&](auto rows) {
+      auto sums = dot_rows(a, rows, pivot, entry);
+      rows([&](int place, int /*r*/) { sums[place] = sums[place] * tau; });
+      each(pivot, a.cols(), [&](int j) {
+        T const factor = conj(entry(j));
+        update_strip(
+            rows, [&](int place, int r) { return minus_product(a(r, j), sums[place], factor); },
+            [&](int r, T value) { a(r, j) = value; });
+      });
+    });
+  }
+
+  /// The determinant of a real H.
+  SHOAL_FN Real determinant() const {
+    return select(is_zero(tau), constant<Real>(1), constant<Real>(-1));
+  }
+
+ private:
+  /// The first own row that is below the pivot for any member.
+  SHOAL_FN int next() const { return (pivot + 1) / Team::size; }
+
+  SHOAL_FN T at_pivot(T own) const {
+    return v.team().total(select(v.team().rank() == pivot % Team::size, own, T{}));
+  }
+
+  /// Sets v, given its entries below the pivot.
+  template <class Below>
+  SHOAL_FN void fill(Below const& entry) {
+    each(top(), v.own_rows(), [&](int r) {
+      int const below = v.team().row(r) - pivot;
+      v(r, 0) = select(below > 0, entry(r), select(below < 0, T{}, constant<T>(1)));
+    });
+  }
+
+  SHOAL_FN static T inverse_of(T x) {
+    if constexpr (is_complex<T>) {
+      return conj(x) * Traits<T>::reciprocal(squared_modulus(x));
+    } else {
+      return Traits<T>::reciprocal(x);
+    }
+  }
+};
+
+/// Overwrites the first `count` columns of `a` with those of H₀ H₁ …, where column k holds the
+/// reflector whose pivot is k + Shift. `room` is a column of its height.
+template <int Shift, class A, class Count, class Column>
+SHOAL_FN void multiply_reflectors(A& matrix, Count count, Column& room) {
+  using T = typename A::Value;
+  compiled_once(matrix, [&](A& a) {
+    each_reversed(count, [&](int j) {
+      Reflector<Column> h(room, j);
+      if (j >= Shift) {
+        h.recall(a, j - Shift);
+        h.reflect_columns(a, j + 1, count, /*adjoint=*/false);
+      }
+      each(a.own_rows(), [&](int r) {
+        T const unit = select(a.team().row(r) - j == 0, constant<T>(1), T{});
+        bool const is_reflected = j >= Shift && h.is_needed() && r >= h.top();
+        a(r, j) = is_reflected ? minus_product(unit, h.tau, room(r, 0)) : unit;
+      });
+    });
+  });
+}
+
+}  // namespace shoal::core
