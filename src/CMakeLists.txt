@@ -31,6 +31,7 @@ add_library(shoal
   batch/call_lists.cpp
   batch/call_outputs.cpp
   batch/call_types.cpp
+  batch/gufunc.cpp
   batch/job.cpp
   batch/overlap.cpp
   batch/product.cpp
@@ -40,6 +41,7 @@ add_library(shoal
   batch/sort.cpp
   cpu/convert.cpp
   cpu/driver.cpp
+  cpu/gufunc.cpp
   cpu/instruction_set.cpp
   cpu/task.cpp
   cpu/threads.cpp
@@ -52,6 +54,7 @@ add_library(shoal
   cuda/disk_cache.cpp
   cuda/driver.cpp
   cuda/function.cpp
+  cuda/gufunc.cpp
   cuda/kernel_cache.cpp
   cuda/ledger.cpp
   cuda/memory.cpp

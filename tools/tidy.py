@@ -25,6 +25,7 @@ def flags_by_file(build: Path) -> dict[Path, list[str]]:
             found.setdefault(file, [x for x in words[1 : words.index("-o")] if x not in ONLY_GCC])
     for example in ("main.cpp", "pointers.cpp"):
         found[ROOT / "examples/cmake" / example] = ["-std=c++17", INCLUDE]
+    found[ROOT / "tools/tidy_gufunc.cpp"] = ["-std=c++20", INCLUDE, f"-I{ROOT / 'src'}"]
     cuda = ["-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_90", "-nocudainc", "-nocudalib"]
     found[ROOT / "tools/tidy_kernels.cpp"] = ["-std=c++17", INCLUDE, *cuda]
     return found

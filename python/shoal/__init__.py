@@ -19,14 +19,16 @@ from shoal._triangular import cho_solve, cholesky, solve_triangular
 
 if TYPE_CHECKING:
     from shoal._compile import Module, Record, Struct, Variable, compile, get_include  # noqa: A004
+    from shoal._fuse import Fused, Gufunc, fuse, gufunc
     from shoal._host import HostModule, compile_host
 else:
+    _PACKAGES = dict.fromkeys(("HostModule", "compile_host"), "_host")
+    _PACKAGES |= dict.fromkeys(("Fused", "Gufunc", "fuse", "gufunc"), "_fuse")
 
     def __getattr__(name: str) -> object:
         """Import `compile` and its kin when first used, since most programs do without them."""
         if name in __all__:
-            package = "_host" if name in ("HostModule", "compile_host") else "_compile"
-            return getattr(import_module(f"shoal.{package}"), name)
+            return getattr(import_module(f"shoal.{_PACKAGES.get(name, '_compile')}"), name)
         raise AttributeError(f"module 'shoal' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
@@ -39,6 +41,8 @@ __all__ = [
     "CudaError",
     "DeviceArray",
     "EighResult",
+    "Fused",
+    "Gufunc",
     "HostFunction",
     "HostModule",
     "Kernel",
@@ -64,9 +68,11 @@ __all__ = [
     "expm",
     "from_pointer",
     "funmh",
+    "fuse",
     "gemm",
     "get_include",
     "get_num_threads",
+    "gufunc",
     "inv",
     "lstsq",
     "lu_factor",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Final, final, overload
+from typing import Any, Final, TypeAlias, final, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -179,6 +179,44 @@ class HostFunction:
     @property
     def signature(self) -> str: ...
     def __call__(self, *values: object, stream: object = None) -> Any: ...
+
+_Value: TypeAlias = tuple[int, int, np.dtype[Any]]
+
+MOST_OPERANDS: Final[int]
+MOST_NUMBERS: Final[int]
+LONGEST_SIDE: Final[int]
+
+@final
+class Gufunc:
+    def __init__(
+        self,
+        name: str,
+        signature: str,
+        operands: Sequence[_Value],
+        precision: np.dtype[Any],
+        source: str,
+        steps: Sequence[tuple[Operation | None, int, Sequence[_Value], Sequence[_Value]]],
+        most_values: int,
+        host: object,
+        /,
+    ) -> None: ...
+    def plan_for_gpu(self, architecture: int, shared_bytes: int, /) -> tuple[str, int, int]: ...
+
+@final
+class OpenGufunc:
+    def __init__(self, name: str, signature: str, /) -> None: ...
+    def __call__(
+        self,
+        specialise: Callable[[tuple[_Value, ...]], Gufunc],
+        inputs: tuple[Any, ...],
+        numbers: Sequence[float],
+        out: object,
+        raising: int,
+        info: object,
+        axes: object,
+        stream: object,
+        /,
+    ) -> Any: ...
 
 def sort(
     inputs: tuple[Any, ...],

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from shoal import _core
 from shoal._linalg import Array, Axes, raising_mask
+from shoal._tracing import traceable
 
 _QR = {
     "reduced": _core.operation("Qr"),
@@ -40,6 +41,7 @@ class SVDResult(NamedTuple):
     Vh: Array
 
 
+@traceable
 def qr(
     a: Array,
     mode: str = "reduced",
@@ -76,6 +78,7 @@ def _pencil(function: str, a: Array, b: Array | None, uplo: object) -> tuple[Arr
     return (a,) if b is None else (a, b)
 
 
+@traceable
 def eigh(
     a: Array,
     UPLO: str = "L",  # noqa: N803
@@ -101,6 +104,7 @@ def eigh(
     return results if eigvals_only else EighResult(*results)
 
 
+@traceable
 def eigvalsh(
     a: Array,
     UPLO: str = "L",  # noqa: N803
@@ -119,6 +123,7 @@ def eigvalsh(
     return variant(inputs, out, raising_mask(check), info, axes, False, stream)
 
 
+@traceable
 def svd(
     a: Array,
     full_matrices: bool = True,
@@ -141,6 +146,7 @@ def svd(
     return SVDResult(*results) if compute_uv else results
 
 
+@traceable
 def svdvals(
     x: Array,
     *,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shoal import _core
 from shoal._linalg import Array, Axes, raising_mask
+from shoal._tracing import traceable
 
 
 class LstsqResult(NamedTuple):
@@ -25,6 +26,7 @@ def _as_cutoff(function: str, value: float | None) -> float | None:
     return None if value is None else float(value)
 
 
+@traceable
 def lstsq(
     a: Array,
     b: Array,
@@ -47,6 +49,7 @@ def lstsq(
     return LstsqResult(*variant((a, b), out, raising_mask(check), info, axes, bool(vector), stream))
 
 
+@traceable
 def pinv(
     a: Array,
     rcond: float | None = None,

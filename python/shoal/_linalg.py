@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from shoal import _core
+from shoal._tracing import traceable
 
 Array: TypeAlias = Any
 """An array with DLPack, the CUDA Array Interface or the buffer protocol, or nested lists."""
@@ -47,6 +48,7 @@ def raising_mask(check: bool, check_finite: bool = True) -> int:
     return _EVERY_FAILURE if check_finite else _EVERY_FAILURE & ~_core.NOT_FINITE
 
 
+@traceable
 def inv(
     a: Array,
     *,
@@ -64,6 +66,7 @@ def inv(
     return _core.call(_INV, (a,), out, _EVERY_FAILURE if check else 0, info, axes, False, stream)
 
 
+@traceable
 def solve(
     a: Array,
     b: Array,
@@ -93,6 +96,7 @@ def solve(
     return _core.call(_SOLVE, (a, b), out, raising, info, axes, bool(vector), stream)
 
 
+@traceable
 def det(
     a: Array,
     *,
@@ -109,6 +113,7 @@ def det(
     return _core.call(_DET, (a,), out, _EVERY_FAILURE if check else 0, info, axes, False, stream)
 
 
+@traceable
 def slogdet(
     a: Array,
     *,
@@ -126,6 +131,7 @@ def slogdet(
     return SlogdetResult(sign, log)
 
 
+@traceable
 def lu_factor(
     a: Array,
     overwrite_a: bool = False,  # noqa: ARG001
@@ -149,6 +155,7 @@ def lu_factor(
     return lu, piv
 
 
+@traceable
 def lu_solve(
     lu_and_piv: tuple[Array, Array],
     b: Array,

@@ -3,11 +3,13 @@
 from shoal import _core
 from shoal._decompositions import reads_lower
 from shoal._linalg import Array, Axes, raising_mask
+from shoal._tracing import traceable
 
 _EXPM = _core.operation("Expm")
 _FUNCTIONS = ("sqrt", "invsqrt", "log", "exp")  # in the order of `shoal::Function`
 
 
+@traceable
 def polar(
     a: Array,
     side: str = "right",
@@ -31,6 +33,7 @@ def polar(
     return u, p
 
 
+@traceable
 def funmh(
     a: Array,
     function: str,
@@ -54,6 +57,7 @@ def funmh(
     return variant((a,), out, raising_mask(check), info, axes, False, stream)
 
 
+@traceable
 def expm(
     A: Array,  # noqa: N803
     *,

@@ -7,11 +7,13 @@ from typing import Any
 
 from shoal import _core
 from shoal._linalg import Array, Axes
+from shoal._tracing import traceable
 
 _MATMUL = _core.operation("Matmul")
 _MATVEC = _core.operation("Matvec")
 
 
+@traceable
 def matmul(
     a: Array,
     b: Array,
@@ -30,6 +32,7 @@ def matmul(
     return _core.multiply(_MATMUL, (a, b), out, dtype, axes, stream)
 
 
+@traceable
 def matvec(
     a: Array,
     x: Array,
@@ -47,6 +50,7 @@ def matvec(
     return _core.multiply(_MATVEC, (a, x), out, dtype, axes, stream)
 
 
+@traceable
 def gemm(
     a: Array,
     b: Array,

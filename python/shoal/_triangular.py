@@ -2,12 +2,14 @@
 
 from shoal import _core
 from shoal._linalg import Array, Axes, raising_mask
+from shoal._tracing import traceable
 
 _CHOLESKY = {lower: _core.cholesky_variant(lower) for lower in (False, True)}
 _CHO_SOLVE = {lower: _core.cho_solve_variant(lower) for lower in (False, True)}
 _TRANS: dict[object, int] = {0: 0, 1: 1, 2: 2, "N": 0, "T": 1, "C": 2}
 
 
+@traceable
 def cholesky(
     a: Array,
     *,
@@ -27,6 +29,7 @@ def cholesky(
     return _CHOLESKY[not upper]((a,), out, raising_mask(check), info, axes, False, stream)
 
 
+@traceable
 def cho_solve(
     c_and_lower: tuple[Array, bool],
     b: Array,
@@ -52,6 +55,7 @@ def cho_solve(
     return _CHO_SOLVE[bool(lower)]((c, b), out, raising, info, axes, bool(vector), stream)
 
 
+@traceable
 def solve_triangular(
     a: Array,
     b: Array,

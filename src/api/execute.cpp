@@ -153,10 +153,11 @@ void execute(Call const& call, Backend const& backend, int raising) {
   prepare_inputs(call, job, backend, copies);
   Failures failures;
   bool const writes_to_callers = call.is_callers(job.operand_count - 1) || job.info.data != nullptr;
-  if ((job.failures & core::bad_pivots) != 0 && writes_to_callers) {
+  if ((job.failures & core::bad_pivots) != 0 && writes_to_callers &&
+      call.specialiser() == nullptr) {
     failures = check_pivots(job, schedule, backend);
   }
-  if (failures.kinds == 0) failures = run_with_lists(job, schedule, backend);
+  if (failures.kinds == 0) failures = run_with_lists(job, schedule, backend, call.specialiser());
   if (failures.kinds != 0) call.report(std::move(failures));
 }
 

@@ -45,7 +45,17 @@ bool is_ragged(Operand const& operand) {
   return operand.scatter != nullptr && operand.scatter->is_ragged();
 }
 
-Failures run_ragged(Job& job, Schedule const& schedule, Backend const& backend, Loans& loans) {
+/// The gufunc for the sizes that the job's inputs now have.
+Gufunc const& gufunc_for(Job const& job, Specialiser const& specialise) {
+  SmallVector<Value, max_operands> inputs;
+  for (Operand const& input : std::span(job.operands, job.operation->signature.inputs)) {
+    inputs.push_back({input.rows, input.cols, input.dtype});
+  }
+  return specialise({inputs.begin(), inputs.end()});
+}
+
+Failures run_ragged(Job& job, Schedule const& schedule, Backend const& backend,
+                    Specialiser const* specialise, Loans& loans) {
   std::span const operands(job.operands, job.operand_count);
   Offset const* const numbers = loans.view(schedule.numbers);
   Failures failures;
@@ -58,12 +68,13 @@ Failures run_ragged(Job& job, Schedule const& schedule, Backend const& backend, 
     }
   };
 
-  if (backend.gpu == nullptr || schedule.groups.size() <= few_sizes) {
+  if (backend.gpu == nullptr || specialise != nullptr || schedule.groups.size() <= few_sizes) {
     for (Schedule::Run const& group : schedule.groups) {
       Offset const number = schedule.numbers.host[group.first];
       for (Operand& operand : operands) {
         if (is_ragged(operand)) static_cast<Form&>(operand) = operand.scatter->forms.host[number];
       }
+      if (specialise != nullptr) job.operation = &gufunc_for(job, *specialise);
       run(group);
     }
     return failures;
@@ -84,7 +95,8 @@ Failures run_ragged(Job& job, Schedule const& schedule, Backend const& backend, 
 
 }  // namespace
 
-Failures run_with_lists(Job& job, Schedule const* schedule, Backend const& backend) {
+Failures run_with_lists(Job& job, Schedule const* schedule, Backend const& backend,
+                        Specialiser const* specialise) {
   Loans loans(backend);
   for (Operand& operand : std::span(job.operands, job.operand_count)) {
     if (operand.scatter == nullptr) continue;
@@ -93,7 +105,8 @@ Failures run_with_lists(Job& job, Schedule const* schedule, Backend const& backe
   }
   Failures failures;
   try {
-    failures = schedule == nullptr ? backend.run(job) : run_ragged(job, *schedule, backend, loans);
+    failures = schedule == nullptr ? backend.run(job)
+                                   : run_ragged(job, *schedule, backend, specialise, loans);
   } catch (...) {
     loans.settle();  // some of the work may have been enqueued
     throw;

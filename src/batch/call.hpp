@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "batch/gufunc.hpp"
 #include "batch/job.hpp"
 #include "batch/product.hpp"
 #include "batch/schedule.hpp"
@@ -38,6 +39,9 @@ struct CallOptions {
   /// In place of those two, for a product.
   GemmOptions const* gemm = nullptr;
 
+  /// For a gufunc, whose types and code follow from its inputs.
+  Specialiser const* specialise = nullptr;
+
   /// The entry of each list that the arrays describe, for messages.
   Offset entry = 0;
 };
@@ -49,6 +53,7 @@ class Call {
        CallOptions const& options = {});
 
   Operation const& operation() const { return *operation_; }
+  Specialiser const* specialiser() const { return specialise_; }
   Dims const& batch_shape() const { return batch_shape_; }
 
   /// The type in which the kernel reads or writes an operand.
@@ -113,6 +118,7 @@ class Call {
   void find_vectors(std::span<Array const* const> inputs);
   void bind_types();
   void bind_product_types();
+  void bind_gufunc();
   void check_terms() const;
   void bind_extents(int input);
   void bind_batch(int input);
@@ -143,6 +149,7 @@ class Call {
   unsigned transposed_;
   kernel::Parameters parameters_;
   GemmOptions const* gemm_;
+  Specialiser const* specialise_;
   Offset entry_;
   bool has_lists_ = false;
   DType dtype_ = DType::float32;

@@ -15,6 +15,7 @@ Call::Call(Operation const& operation, std::span<Array const* const> inputs, Axe
       transposed_(options.gemm != nullptr ? options.gemm->transposed() : options.transposed),
       parameters_(options.parameters),
       gemm_(options.gemm),
+      specialise_(options.specialise),
       entry_(options.entry) {
   extent_sources_.fill(-1);
   find_vectors(inputs);
@@ -47,8 +48,12 @@ Call::Call(Operation const& operation, std::span<Array const* const> inputs, Axe
   if (has_lists_ && batch_shape_.size() != 1) {
     refuse("a Batch has one batch axis, but another operand's batch is ", to_string(batch_shape_));
   }
-  finish_extents();
-  bind_types();
+  if (specialise_ != nullptr) {
+    bind_gufunc();
+  } else {
+    finish_extents();
+    bind_types();
+  }
 }
 
 void Call::find_vectors(std::span<Array const* const> inputs) {

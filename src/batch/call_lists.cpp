@@ -38,7 +38,11 @@ Forms Call::check_entry(Offset number) const {
   }
 
   Call entry(*operation_, std::span(pointers.begin(), signature().inputs), {},
-             {.vector = vector_, .dtype = asked_, .transposed = transposed_, .entry = number});
+             {.vector = vector_,
+              .dtype = asked_,
+              .transposed = transposed_,
+              .specialise = specialise_,
+              .entry = number});
   entry.has_lists_ = true;
   entry.batch_shape_ = batch_shape_;
   entry.check_terms();

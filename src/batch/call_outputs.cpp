@@ -255,6 +255,7 @@ void Call::report(Failures failures) const {
           ? ""
           : text(", first at index ", to_string(unravel(failures.indices[0], batch_shape_)));
   if ((failures.kinds & core::bad_pivots) != 0) {
+    if (specialise_ != nullptr) refuse("pivots are out of range", where, ". They count from 0.");
     Offset const size = schedule_ ? check_entry(failures.indices[0])[0].rows : extents_[0];
     refuse("piv has entries outside 0 to ", size - 1, where, ". Pivots count from 0.");
   }

@@ -46,6 +46,28 @@ void Call::bind_product_types() {
   dtypes_ = {types.a, types.b, types.out, types.out};
 }
 
+/// A gufunc also says what the extents are that only its outputs have.
+void Call::bind_gufunc() {
+  SmallVector<Value, max_operands> inputs;
+  for (int i = 0; i < signature().inputs; ++i) {
+    OperandSpec const& spec = signature().operands[i];
+    auto const extent = [&](int axis) {
+      return axis < spec.ndim ? static_cast<int>(extents_[spec.extents[axis]]) : 1;
+    };
+    inputs.push_back({extent(0), extent(1), bound_[i].array->dtype});
+  }
+  Gufunc const& gufunc = (*specialise_)({inputs.begin(), inputs.end()});
+  operation_ = &gufunc;
+  dtype_ = gufunc.precision();
+  for (int i = 0; i < signature().operand_count; ++i) {
+    OperandSpec const& spec = signature().operands[i];
+    auto const [rows, cols, dtype] = gufunc.operands[i];
+    dtypes_[i] = dtype;
+    for (int axis = 0; axis < spec.ndim; ++axis)
+      extents_[spec.extents[axis]] = axis == 0 ? rows : cols;
+  }
+}
+
 void Call::check_terms() const {
   DType const a = dtypes_[0];
   DType const b = dtypes_[1];

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "batch/builtins.hpp"
+#include "batch/gufunc.hpp"
 
 namespace shoal::detail {
 
@@ -63,6 +64,9 @@ Job conversion_job(Array const& from, Array const& to) {
 
 WorkspaceSize workspace_size(Operation const& operation, Offset rows, Offset cols, int team_size,
                              Holding holding, Offset element_bytes, bool is_exact) {
+  if (Gufunc const* const gufunc = Gufunc::from(operation)) {
+    return gufunc->workspace_size(team_size, holding, element_bytes);
+  }
   auto const bytes = [&](Offset elements) {
     return core::round_up(elements * element_bytes, core::Workspace::alignment);
   };

@@ -6,6 +6,7 @@
 
 #include <shoal/shoal.hpp>
 
+#include "batch/gufunc.hpp"
 #include "batch/product.hpp"
 #include "cpu/convert.hpp"
 #include "cpu/instruction_set.hpp"
@@ -97,6 +98,8 @@ Offset product_workspace_bytes(Job const& job) {
 }
 
 Failures run(Job const& job) {
+  if (auto const* const gufunc = detail::Gufunc::from(*job.operation))
+    return gufunc->run_on_cpu(job);
   if (job.operation->kind != op::Kind::copy) return run(job, find_kernel(job));
   convert(job);
   return {};

@@ -6,6 +6,7 @@
 
 #include "batch/builtins.hpp"
 #include "batch/product.hpp"
+#include "cuda/gufunc.hpp"
 
 namespace shoal::cuda {
 namespace {
@@ -138,6 +139,18 @@ void describe_factorisation(Request& request, Job const& job) {
   }
 }
 
+/// Its source has the sizes in it, so they are fixed even where its matrices are in memory.
+void describe_gufunc(Request& request, detail::Gufunc const& gufunc) {
+  std::optional<Tuning> const tuning = find_team(gufunc, request.shared_bytes);
+  int const row_each = core::round_up(gufunc.longest(), warp_size);
+  request.in_registers = tuning.has_value();
+  request.tuning = tuning.value_or(Tuning{row_each, row_each});
+  for (std::size_t i = 0; i < gufunc.operands.size(); ++i) {
+    request.ports[i].rows = gufunc.operands[i].rows;
+    request.ports[i].cols = gufunc.operands[i].cols;
+  }
+}
+
 void describe_product(Request& request, Job const& job) {
   auto const [m, n, k] = detail::sizes_of(job);
   Offset const bytes = (Offset{m} + n) * k * detail::size_of(job.operands[0].dtype);
@@ -183,10 +196,14 @@ Request make_request(Job const& job, int architecture, int shared_bytes) {
   request.rank = job.rank;
   request.is_exact = job.sizes == Sizes::exact;
   request.has_numbers = job.numbers != nullptr;
-  switch (job.operation->kind) {
-    case op::Kind::factorisation: describe_factorisation(request, job); break;
-    case op::Kind::product: describe_product(request, job); break;
-    case op::Kind::copy: describe_copy(request, job); break;
+  if (auto const* const gufunc = detail::Gufunc::from(*job.operation)) {
+    describe_gufunc(request, *gufunc);
+  } else {
+    switch (job.operation->kind) {
+      case op::Kind::factorisation: describe_factorisation(request, job); break;
+      case op::Kind::product: describe_product(request, job); break;
+      case op::Kind::copy: describe_copy(request, job); break;
+    }
   }
 
   bool const is_product = job.operation->is_product();
@@ -201,10 +218,12 @@ Request make_request(Job const& job, int architecture, int shared_bytes) {
     if (is_staged || is_product) choose_lines(port, operand);
     if (is_staged) choose_route(port, job, operand);
   }
+  // A gufunc's workspace is mostly spare, and would leave room for too few blocks.
+  int const blocks = detail::Gufunc::from(*job.operation) != nullptr ? 4 : 1;
   request.global_workspaces =
       !request.in_registers &&
       workspace_size(request, job.operands[0].rows, job.operands[0].cols).bytes *
-              request.tuning.threads >
+              request.tuning.threads * blocks >
           Offset{request.shared_bytes} * request.tuning.team_size;
   return request;
 }
@@ -213,10 +232,10 @@ detail::WorkspaceSize workspace_size(Request const& request, int rows, int cols)
   using detail::Holding;
   if (request.operation->kind != op::Kind::factorisation) return {};
   PortRequest const& first = request.ports[0];
-  Holding const holding =
-      request.in_registers
-          ? Holding::everything
-          : (first.rows == run_time && first.most_rows == 0 ? Holding::nothing : Holding::columns);
+  bool const is_rolled = (first.rows == run_time && first.most_rows == 0) ||
+                         detail::Gufunc::from(*request.operation) != nullptr;
+  Holding const holding = request.in_registers ? Holding::everything
+                                               : (is_rolled ? Holding::nothing : Holding::columns);
   return detail::workspace_size(*request.operation, rows, cols, request.tuning.team_size, holding,
                                 detail::size_of(request.dtype), request.is_exact);
 }

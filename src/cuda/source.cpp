@@ -1,7 +1,10 @@
 #include "cuda/source.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 
+#include "batch/gufunc.hpp"
 #include "batch/text.hpp"
 
 namespace shoal::cuda {
@@ -64,9 +67,24 @@ std::string plan_source(Plan const& plan) {
       constant("row_bytes", plan.row_bytes), "};\n");
 }
 
+std::string operation_source(Plan const& plan) {
+  auto const* const gufunc = detail::Gufunc::from(*plan.request.operation);
+  if (gufunc == nullptr) return std::string(plan.request.operation->source);
+  bool const in_registers = plan.request.in_registers;
+  return gufunc->source_for(detail::facts(gufunc->precision()).in_kernels,
+                            text("kernel::Threads<", plan.team_size, ", ", in_registers, ">"),
+                            plan.team_size,
+                            in_registers ? detail::Holding::everything : detail::Holding::nothing);
+}
+
 }  // namespace
 
-std::string kernel_name(Plan const& plan) { return text("shoal_", plan.request.operation->name); }
+std::string kernel_name(Plan const& plan) {
+  std::string name = text("shoal_", plan.request.operation->name);
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return c > 127 || std::isalnum(c) == 0; }, '_');
+  return name;
+}
 
 std::string kernel_source(Plan const& plan) {
   std::string ports;
@@ -82,7 +100,7 @@ std::string kernel_source(Plan const& plan) {
   // Each quarter of a multiprocessor has registers for whole warps: 512 for each lane.
   int const cap = plan.request.tuning.registers;
   int const blocks = cap == 0 ? 0 : 4 * (512 / cap) * 32 / plan.threads;
-  return text("#include <shoal/kernel/driver.hpp>\n", plan.request.operation->source,
+  return text("#include <shoal/kernel/driver.hpp>\n", operation_source(plan),
               plan.tiling.on_tensor_cores ? "#include <shoal/algorithm/tensor_tile.hpp>\n" : "",
               "using namespace shoal;\n", plan_source(plan), ports,
               "extern \"C\" __global__ void __launch_bounds__(Plan::threads",

@@ -22,6 +22,8 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   call.cpp
   device_memory.cpp
   dlpack.cpp
+  gufunc/binding.cpp
+  gufunc/stepwise.cpp
   host/caller.cpp
   host/function.cpp
   import.cpp
@@ -45,6 +47,8 @@ target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION shoal)
   install(DIRECTORY "${PROJECT_SOURCE_DIR}/include" DESTINATION shoal) # for get_include()
+  install(DIRECTORY "${PROJECT_SOURCE_DIR}/src/batch" "${PROJECT_SOURCE_DIR}/src/cpu"
+          DESTINATION shoal/src FILES_MATCHING PATTERN "*.hpp") # for gufuncs' CPU kernels
 else()
   # Beside the sources, so that PYTHONPATH=python imports this checkout.
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_SOURCE_DIR}/python/shoal")

@@ -21,6 +21,7 @@
 #include "python/arguments/packer.hpp"
 #include "python/call.hpp"
 #include "python/device_memory.hpp"
+#include "python/gufunc/binding.hpp"
 #include "python/host/function.hpp"
 #include "python/keep_alive.hpp"
 #include "python/launch/compiler.hpp"
@@ -163,4 +164,5 @@ NB_MODULE(_core, module) {
   bind_kernels(module);
   bind_host_functions(module);
   bind_sort(module);
+  bind_gufuncs(module);
 }

@@ -50,4 +50,6 @@ def test_the_wheel_from_a_git_url_runs_the_main_job(repository, tmp_path):
     include = run(python, "-c", "import shoal; print(shoal.get_include(), end='')", cwd=home)
     assert Path(include).is_relative_to(home)
     assert Path(include, "shoal/matrix.hpp").is_file()
+    script = "import shoal; print(shoal.gufunc('(n,n) a -> ()', 'return det(a);')([[3.0]]))"
+    assert run(python, "-c", script, cwd=home) == "3.0\n"
     assert "NVRTC" in run(python, "-m", "shoal", "info", cwd=home)

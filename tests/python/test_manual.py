@@ -9,7 +9,15 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/arrays.md", "docs/products.md", "docs/batches.md"]
+    "page",
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/arrays.md",
+        "docs/products.md",
+        "docs/batches.md",
+        pytest.param("docs/fusion.md", marks=pytest.mark.compiler),
+    ],
 )
 def test_the_code_on_a_page_runs(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

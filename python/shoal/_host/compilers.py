@@ -1,5 +1,6 @@
-"""Finds the C++ compiler and nvcc, and runs them."""
+"""Finds the C++ compiler and nvcc, runs them, and loads what they build."""
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -64,6 +65,20 @@ def run(command: Sequence[str | Path], folder: Path) -> str:
     if finished.returncode != 0:
         raise CompileError(log or f"{command[0]} ended with status {finished.returncode}")
     return log
+
+
+def load(image: bytes) -> ctypes.CDLL:
+    """Load a shared library for good."""
+    # A file in memory works where there is no cache, or programs cannot be run from it. It is left
+    # open because the loader knows a library by its path, which must not be used again.
+    descriptor = os.memfd_create("shoal")
+    with os.fdopen(descriptor, "wb", closefd=False) as file:
+        file.write(image)
+    try:
+        return ctypes.CDLL(f"/proc/self/fd/{descriptor}")
+    except OSError as error:
+        os.close(descriptor)
+        raise CompileError(f"The module was built, but could not be loaded: {error}") from None
 
 
 @contextmanager

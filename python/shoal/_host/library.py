@@ -1,11 +1,10 @@
 """A source's build for one target, loaded into the process."""
 
 import ctypes
-import os
 from dataclasses import dataclass
 from typing import ClassVar
 
-from shoal._errors import CompileError
+from shoal._host import compilers
 from shoal._host.build import ENTRIES, Built, build
 from shoal._host.functions import Function
 from shoal._host.source import HostSource
@@ -34,16 +33,6 @@ class Library:
 
     @classmethod
     def _load(cls, built: Built) -> "Library":
-        # A file in memory works where there is no cache, or programs cannot be run from it. It is
-        # left open because the loader knows a library by its path, which must not be used again.
-        descriptor = os.memfd_create("shoal")
-        with os.fdopen(descriptor, "wb", closefd=False) as file:
-            file.write(built.image)
-        try:
-            handle = ctypes.CDLL(f"/proc/self/fd/{descriptor}")
-        except OSError as error:
-            os.close(descriptor)
-            raise CompileError(f"The module was built, but could not be loaded: {error}") from None
         found = built.contents.functions
-        table = (ctypes.c_size_t * len(found)).in_dll(handle, ENTRIES)
+        table = (ctypes.c_size_t * len(found)).in_dll(compilers.load(built.image), ENTRIES)
         return cls(built.log, built.contents.uses_stream, dict(zip(found, table, strict=True)))

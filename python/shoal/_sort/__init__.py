@@ -12,6 +12,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from shoal import _core
 from shoal._batch import Batch
 from shoal._linalg import Array
+from shoal._tracing import traceable
 
 _KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
 
@@ -23,6 +24,7 @@ class SortByKeyResult(NamedTuple):
     values: Array
 
 
+@traceable
 def sort(
     a: Array,
     axis: SupportsIndex | None = -1,
@@ -42,6 +44,7 @@ def sort(
     return _sort("sort", (a,), axis, descending, out, stream)
 
 
+@traceable
 def argsort(
     a: Array,
     axis: SupportsIndex | None = -1,
@@ -58,6 +61,7 @@ def argsort(
     return _sort("argsort", (a,), axis, descending, out, stream)
 
 
+@traceable
 def sort_by_key(
     keys: Array,
     values: Array,
