@@ -51,29 +51,25 @@ inline constexpr TuningRow tuning_table[] = {{
 
 def candidates(cell: Cell) -> list[Tuning]:
     """Return the teams that fit the matrix in registers without leaving many threads idle."""
-    found = (
-        [IN_MEMORY]
-        if cell.n * cell.itemsize > 128 and cell.n > (16 if cell.operation in _HELD else 32)
-        else []
-    )
+    found = [IN_MEMORY] if cell.n > (16 if cell.dtype == "complex128" else 32) else []
     for team in (1, 2, 4, 8, 16, 32, 64):
         rows = math.ceil(cell.n / team)
         words = _HELD.get(cell.operation, 1) * rows * cell.n * cell.itemsize // 4
         if team == 1:
             fits = words <= 170
         elif cell.operation in _HELD:
-            fits = team <= 32 and 32 <= words <= 144 and rows * team < 1.7 * cell.n
-            fits &= cell.n <= 32 or cell.operation.startswith("qr")  # or it compiles for too long
+            fits = (
+                team <= 32
+                and 32 <= words <= (200 if team == 32 else 160)
+                and rows * team < 1.7 * cell.n
+            )
         else:
             most = 200 if rows == 1 or team == 32 else 160
             fits = 24 <= words <= most and rows <= 5 and rows * team < 1.7 * cell.n
         if fits:
             threads = 64 if team == 1 else max(team, 32)
-            caps = [
-                cap
-                for cap in REGISTER_CAPS
-                if cap >= words + 36 and team > 1 and cell.operation not in _HELD
-            ][:1]
+            spare = 56 if cell.operation in _HELD else 36
+            caps = [cap for cap in REGISTER_CAPS if cap >= words + spare and team > 1][:1]
             found += [(team, threads, cap) for cap in (0, *caps)]
     return found
 

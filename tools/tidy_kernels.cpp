@@ -24,6 +24,8 @@ __device__ unsigned max(unsigned, unsigned);
 __device__ void __trap(), __syncwarp(unsigned);
 __device__ bool __any_sync(unsigned, bool), __syncthreads_or(bool);
 __device__ unsigned __reduce_max_sync(unsigned, unsigned), __shfl_xor_sync(unsigned, unsigned, int);
+template <class T>
+__device__ T __shfl_sync(unsigned, T, int, int);
 __device__ long long __ldg(long long const*);
 __device__ void* __cvta_global_to_generic(size_t);
 __device__ size_t __cvta_generic_to_shared(void const*);

@@ -63,8 +63,9 @@ void Call::bind_gufunc() {
     OperandSpec const& spec = signature().operands[i];
     auto const [rows, cols, dtype] = gufunc.operands[i];
     dtypes_[i] = dtype;
-    for (int axis = 0; axis < spec.ndim; ++axis)
+    for (int axis = 0; axis < spec.ndim; ++axis) {
       extents_[spec.extents[axis]] = axis == 0 ? rows : cols;
+    }
   }
 }
 

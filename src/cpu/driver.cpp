@@ -98,8 +98,9 @@ Offset product_workspace_bytes(Job const& job) {
 }
 
 Failures run(Job const& job) {
-  if (auto const* const gufunc = detail::Gufunc::from(*job.operation))
+  if (auto const* const gufunc = detail::Gufunc::from(*job.operation)) {
     return gufunc->run_on_cpu(job);
+  }
   if (job.operation->kind != op::Kind::copy) return run(job, find_kernel(job));
   convert(job);
   return {};

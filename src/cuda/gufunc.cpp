@@ -37,8 +37,9 @@ int team_of_operations(Gufunc const& gufunc, bool every) {
   for (Step const& step : gufunc.body.steps) {
     if (step.operation == nullptr) continue;
     auto const [rows, cols, dtype] = step.exchanged[0];
-    if (!every && (step.operation->needs.reach == op::Reach::rows || std::max(rows, cols) <= 4))
+    if (!every && (step.operation->needs.reach == op::Reach::rows || std::max(rows, cols) <= 4)) {
       continue;
+    }
     std::optional<Tuning> const tuning = find_tuning(*step.operation, dtype, rows, cols);
     if (!tuning) return no_team;
     largest = std::max(largest, tuning->team_size);

@@ -27,7 +27,7 @@ std::optional<Tuning> estimate(op::Needs const& needs, DType dtype, int rows, in
   bool const adds_columns = needs.reach != op::Reach::rows;
   int const largest_team = adds_columns ? 32 : 64;
   int const most = adds_columns ? 160 : 192;
-  if (std::min(rows, cols) > largest_team || std::max(rows, cols) > detail::max_size) return {};
+  if (std::min(rows, cols) > 64 || std::max(rows, cols) > detail::max_size) return {};
   int const dealt = needs.reach == op::Reach::upright ? std::max(rows, cols) : rows;
   int team = 1;
   auto const words = [&] { return words_held(needs, dtype, rows, cols, team); };

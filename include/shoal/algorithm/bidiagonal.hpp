@@ -16,17 +16,17 @@ SHOAL_FN auto bidiagonalise(A& a, P& p, Band<A>& band, Column& room) {
   auto const team = a.team();
   Real determinant = constant<Real>(1);
   Real off{};
-  each(a.cols(), [&](int k) {
+  each_step(a, a.cols(), [&](int k) {
     Reflector<Column> left(room, k);
-    BandEntry<Real> const entry{left.annihilate([&](int r) { return a(r, k); }), off};
+    BandEntry<Real> const entry{left.annihilate(column_of(a, k)), off};
     if (team.rank() == 0) band[k] = entry;
     left.store(a, k);
     left.reflect_columns(a, k + 1, a.cols(), /*adjoint=*/true);
     determinant = determinant * left.determinant();
     if (k + 1 == a.cols()) return;
 
-    auto const row = share_row(a, Natural{}, k, k + 1);
-    each((k + 1) / A::Team::size, a.own_rows(), [&](int r) {
+    auto const row = share_row(a, Natural{}, k, rolls_steps<A> ? 0 : k + 1);
+    each(first_own_row(a, k + 1), a.own_rows(), [&](int r) {
       int const j = team.row(r);
       room(r, 0) = k < j && j < a.cols() ? conj(row[j]) : T{};
     });
@@ -141,10 +141,8 @@ SHOAL_FN void diagonalise_bidiagonal(AnyBand& band, Z& u, Z& v, Status<T>& statu
           block.sweep(band, UnshiftedChase<Real>::start(band, block), right, left);
         }
       }
-      team.sync();
-      if (!any(block.is_left())) return;
-      left.flush(block.lowest, block.highest);
-      right.flush(block.lowest, block.highest);
+      block.finish_sweep(team, right, left);
+      if (is_shifted == 0) team.sync();
     });
   });
 }

@@ -30,13 +30,15 @@ class HouseholderQr {
   SHOAL_FN void factor() {
     compiled_once(factors, [&](A& a) {
       each(a.own_rows(), [&](int r) { diagonal_(r, 0) = RealOf<T>{}; });
-      each(steps(), [&](int k) {
+      each_step(a, steps(), [&](int k) {
         Reflector<Column> h(room_, k);
-        auto const beta = h.annihilate([&](int r) { return a(r, k); });
+        auto const beta = h.annihilate(column_of(a, k));
         h.store(a, k);
         h.reflect_columns(a, k + 1, a.cols(), /*adjoint=*/true);
-        diagonal_(h.top(), 0) =
-            select(a.team().rank() == k % A::Team::size, beta, diagonal_(h.top(), 0));
+        each(h.top(), as_extent<Either<A::in_registers, decltype(a.own_rows()), int>>(h.top() + 1),
+             [&](int r) {
+               diagonal_(r, 0) = select(a.team().row(r) - k == 0, beta, diagonal_(r, 0));
+             });
       });
     });
   }
@@ -94,7 +96,7 @@ class HouseholderQr {
   template <bool Adjoint, class B>
   SHOAL_FN void reflect(B& matrix) {
     compiled_once(matrix, [&](B& b) {
-      each(steps(), [&](int step) {
+      each_step(b, steps(), [&](int step) {
         Reflector<Column> h(room_, Adjoint ? step : steps() - 1 - step);
         h.recall(factors, h.pivot);
         h.reflect_columns(b, 0, b.cols(), Adjoint);

@@ -22,7 +22,7 @@ struct Reflector {
   SHOAL_FN Reflector(Column& room, int pivot) : v(room), pivot(pivot) {}
 
   /// The first own row in which any member's v is not zero.
-  SHOAL_FN int top() const { return pivot / Team::size; }
+  SHOAL_FN int top() const { return first_own_row(v, pivot); }
 
   /// One real number needs no reflecting.
   SHOAL_FN bool is_needed() const { return is_complex<T> || pivot + 1 < v.rows(); }
@@ -31,7 +31,7 @@ struct Reflector {
   /// `x(r)` is the entry in an own row.
   template <class X>
   SHOAL_FN Real annihilate(X const& x) {
-    T const first = at_pivot(x(top()));
+    T const first = at_pivot(x);
     if (!is_needed()) {
       fill([](int /*r*/) { return T{}; });
       return real(first);
@@ -58,16 +58,18 @@ struct Reflector {
   /// Keeps H in column k of `a`, from the pivot down, with tau in place of the 1.
   template <class A>
   SHOAL_FN void store(A& a, int k) const {
-    each(top(), v.own_rows(), [&](int r) {
+    auto const old = column_of(a, k);
+    set_column(a, k, top(), [&](int r) {
       int const below = v.team().row(r) - pivot;
-      a(r, k) = select(below > 0, v(r, 0), select(below < 0, a(r, k), tau));
+      return select(below > 0, v(r, 0), select(below < 0, old(r), tau));
     });
   }
 
   template <class A>
   SHOAL_FN void recall(A const& a, int k) {
-    if (is_needed()) tau = at_pivot(a(top(), k));
-    fill([&](int r) { return a(r, k); });
+    auto const stored = column_of(a, k);
+    if (is_needed()) tau = at_pivot(stored);
+    fill(stored);
   }
 
   /// b = H b, or Hᴴ b, in columns [first, end).
@@ -75,11 +77,11 @@ struct Reflector {
   SHOAL_FN void reflect_columns(B& matrix, int first, End end, bool adjoint) const {
     if (!is_needed()) return;
     compiled_once(matrix, [&, t = conj_if(adjoint, tau), top = top()](B& b) {
-      in_strips(first, end, [&](auto columns) {
+      strips_from(b, first, end, [&](auto columns) {
         auto sums = sum_down<T>(b, top, columns, [&](T sum, int r, int j) {
           return plus_product(sum, conj(v(r, 0)), b(r, j));
         });
-        columns([&](int place, int /*j*/) { sums[place] = sums[place] * t; });
+        columns([&](int place, int j) { sums[place] = select(j >= first, sums[place] * t, T{}); });
         each(top, b.own_rows(), [&](int r) {
           T const factor = v(r, 0);
           update_strip(
@@ -91,7 +93,7 @@ struct Reflector {
     });
   }
 
-  /// a = a H, in the rows from the pivot down and a few above.
+  /// a = a H, in the rows from the pivot down, and perhaps those above.
   template <class A>
   SHOAL_FN void reflect_rows(A& a) const {
     if (!is_needed()) return;
@@ -99,7 +101,7 @@ struct Reflector {
     in_strips(top(), a.own_rows(), [&](auto rows) {
       auto sums = dot_rows(a, rows, pivot, entry);
       rows([&](int place, int /*r*/) { sums[place] = sums[place] * tau; });
-      each(pivot, a.cols(), [&](int j) {
+      each_column_from(a, pivot, [&](int j) {
         T const factor = conj(entry(j));
         update_strip(
             rows, [&](int place, int r) { return minus_product(a(r, j), sums[place], factor); },
@@ -115,9 +117,11 @@ struct Reflector {
 
  private:
   /// The first own row that is below the pivot for any member.
-  SHOAL_FN int next() const { return (pivot + 1) / Team::size; }
+  SHOAL_FN int next() const { return first_own_row(v, pivot + 1); }
 
-  SHOAL_FN T at_pivot(T own) const {
+  template <class X>
+  SHOAL_FN T at_pivot(X const& x) const {
+    T const own = at_row(v, pivot, x);
     return v.team().total(select(v.team().rank() == pivot % Team::size, own, T{}));
   }
 
@@ -145,16 +149,17 @@ template <int Shift, class A, class Count, class Column>
 SHOAL_FN void multiply_reflectors(A& matrix, Count count, Column& room) {
   using T = typename A::Value;
   compiled_once(matrix, [&](A& a) {
-    each_reversed(count, [&](int j) {
+    each_step(a, count, [&](int step) {
+      int const j = count - 1 - step;
       Reflector<Column> h(room, j);
       if (j >= Shift) {
         h.recall(a, j - Shift);
         h.reflect_columns(a, j + 1, count, /*adjoint=*/false);
       }
-      each(a.own_rows(), [&](int r) {
+      set_column(a, j, 0, [&](int r) {
         T const unit = select(a.team().row(r) - j == 0, constant<T>(1), T{});
         bool const is_reflected = j >= Shift && h.is_needed() && r >= h.top();
-        a(r, j) = is_reflected ? minus_product(unit, h.tau, room(r, 0)) : unit;
+        return is_reflected ? minus_product(unit, h.tau, room(r, 0)) : unit;
       });
     });
   });

@@ -57,15 +57,28 @@ class Rotator {
     }
   }
 
-  /// The whole team calls it, after a barrier, for the rotations [first, end).
+  /// The whole team calls this for the rotations [first, end), and after a barrier, `flush`.
+  SHOAL_FN void pad(int first, int end) {
+    if constexpr (Z::in_registers && !at_once) {
+      each_own_row(z_, 0, [&](int /*r*/, int i) {
+        if (i < first || i >= end) pending_(i, 0) = {1, 0};
+      });
+    }
+  }
+
   SHOAL_FN void flush(int first, int end) {
     if constexpr (!Z::in_registers) {
       compiled_once(z_, [first, end, pending = pending_](Z& z) { carry(z, pending, first, end); });
     } else if constexpr (!at_once) {
-      each(z_.cols(), [&](int i) {
-        if (i + 1 == z_.cols() || i < first || i >= end) return;
-        Turn const turn = pending_(i, 0);
-        each(z_.own_rows(), [&](int r) { turn.apply(z_(r, i), z_(r, i + 1)); });
+      // A branch costs as much as a rotation, so there is one for each strip of them.
+      in_strips(0, Fixed<greatest(Z::Rows::value - 1, 1)>{}, [&](auto strip) {
+        if (strip.start >= end || strip.start + strip.width <= first) return;
+        auto turns = zeros_for<Turn>(strip);
+        strip([&](int place, int i) { turns[place] = pending_(i, 0); });
+        strip([&](int place, int i) {
+          if (i + 1 == z_.cols()) return;
+          each(z_.own_rows(), [&](int r) { turns[place].apply(z_(r, i), z_(r, i + 1)); });
+        });
       });
     }
   }
@@ -104,6 +117,7 @@ class Rotator<NoVectors> {
 
   template <class Turn>
   SHOAL_FN void add(int /*i*/, Turn /*turn*/) {}
+  SHOAL_FN void pad(int /*first*/, int /*end*/) {}
   SHOAL_FN void flush(int /*first*/, int /*end*/) {}
 };
 

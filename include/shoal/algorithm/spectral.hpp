@@ -20,14 +20,17 @@ template <class C, class X, class AnyBand>
 SHOAL_FN void compose(C& result, X const& x, AnyBand const& weights, X const& y) {
   using T = typename X::Value;
   compiled_once(result, [&](C& c) {
-    each(c.cols(), [&](int j) {
+    auto column = make_column<T>(c);
+    each(x.own_rows(), c.own_rows(), [&](int r) { column(r, 0) = T{}; });
+    if constexpr (rolls_steps<C>) each_entry(c, [&](int r, int j) { c(r, j) = T{}; });
+    each_step(x, c.cols(), [&](int j) {
       auto const row = share_row(y, Natural{}, j);
       in_strips(0, x.own_rows(), [&](auto rows) {
         auto const sums =
             dot_rows(x, rows, 0, [&](int k) { return conj(row[k]) * weights[k].off; });
-        rows([&](int place, int r) { c(r, j) = sums[place]; });
+        rows([&](int place, int r) { column(r, 0) = sums[place]; });
       });
-      each(x.own_rows(), c.own_rows(), [&](int r) { c(r, j) = T{}; });
+      set_column(c, j, 0, [&](int r) { return column(r, 0); });
     });
   });
 }

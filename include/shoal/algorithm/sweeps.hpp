@@ -51,12 +51,15 @@ struct CoupledBlock {
   /// `chase.finish()` returns that of the last row.
   template <class Chase, class... Rotators>
   SHOAL_FN void sweep(AnyBand& band, Chase chase, Rotators&... rotators) const {
+    Entry upcoming = band[least(lowest + 1, highest)];  // loaded a step early
     band.template each_row<1>(lowest + 1, highest + 1, [&](int next) {
+      Entry const entry = upcoming;
+      upcoming = band[least(next + 1, highest)];
       auto const is_inside = contains_step_to(next);
       if (AnyBand::in_registers && !any(is_inside)) return;
       Chase moved = chase;
       Rotation<Real> turns[sizeof...(Rotators)];
-      Entry done = moved.advance(band[next], turns);
+      Entry done = moved.advance(entry, turns);
       done.off = select(first == next - 1, Real{}, done.off);
       band[next - 1] = select_whole<Real>(is_inside, done, band[next - 1]);
       chase = select_whole<Real>(is_inside, moved, chase);
@@ -72,6 +75,14 @@ struct CoupledBlock {
         band[row] = select_whole<Real>(is_left() && last == row, end, band[row]);
       });
     }
+  }
+
+  /// Applies the rotations of `sweep`, and shows all members its band. The whole team calls it.
+  template <class Team, class... Rotators>
+  SHOAL_FN void finish_sweep(Team team, Rotators&... rotators) const {
+    (rotators.pad(lowest, highest), ...);
+    team.sync();
+    if (any(is_left())) (rotators.flush(lowest, highest), ...);
   }
 
  private:
@@ -147,7 +158,7 @@ SHOAL_FN CoupledBlock<AnyBand> deflate(AnyBand& band, int highest, Negligible<Re
 
 /// Calls `improve(find(negligible))` until no block is left, which should take a few sweeps for
 /// each of `values` values. The whole team calls it. There is a barrier before `improve`, which
-/// needs another once it has changed the band.
+/// ends with `finish_sweep`.
 template <class Team, class T, class Find, class Improve>
 SHOAL_FN void converge(Team team, int values, double tolerance, Status<T>& status, Find const& find,
                        Improve const& improve) {

@@ -14,7 +14,9 @@ SHOAL_FN void reflect_both_sides(A& a, Reflector<Column> const& h, Column& w) {
   auto const v_entry = share_entries(h.v, h.pivot);
   in_strips(h.top(), a.own_rows(), [&](auto rows) {
     auto const sums = dot_rows(a, rows, h.pivot, v_entry);
-    rows([&](int place, int r) { w(r, 0) = sums[place] * h.tau; });
+    rows([&](int place, int r) {
+      w(r, 0) = select(a.team().row(r) >= h.pivot, sums[place] * h.tau, T{});
+    });
   });
   T const overlap = sum_down<T>(
       w, h.top(), [&](T sum, int r) { return plus_product(sum, conj(w(r, 0)), h.v(r, 0)); });
@@ -29,7 +31,7 @@ SHOAL_FN void reflect_both_sides(A& a, Reflector<Column> const& h, Column& w) {
       own_v[place] = h.v(r, 0);
       own_w[place] = w(r, 0);
     });
-    each(h.pivot, a.cols(), [&](int j) {
+    each_column_from(a, h.pivot, [&](int j) {
       T const v_j = conj(v_entry(j));
       T const w_j = conj(w_entry(j));
       auto const updated = [&](int place, int r) {
@@ -44,16 +46,16 @@ SHOAL_FN void reflect_both_sides(A& a, Reflector<Column> const& h, Column& w) {
 /// Finds the band of Qᴴ a Q, and leaves the reflectors of Q in `a`. `v` is room for a column.
 template <class A, class Column>
 SHOAL_FN void tridiagonalise(A& matrix, Band<A>& band, Column& v) {
-  constexpr int members = A::Team::size;
   compiled_once(matrix, [&](A& a) {
     auto w = make_column<typename A::Value>(a);
     RealOf<typename A::Value> off{};
-    each(a.cols(), [&](int k) {
-      typename Band<A>::Entry const entry{real(a(k / members, k)), off};
-      if (a.team().rank() == k % members) band[k] = entry;
+    each_step(a, a.cols(), [&](int k) {
+      auto const column = column_of(a, k);
+      typename Band<A>::Entry const entry{real(at_row(a, k, column)), off};
+      if (a.team().rank() == k % A::Team::size) band[k] = entry;
       if (k + 1 == a.cols()) return;
       Reflector<Column> h(v, k + 1);
-      off = h.annihilate([&](int r) { return a(r, k); });
+      off = h.annihilate(column);
       h.store(a, k);
       if (h.is_needed()) reflect_both_sides(a, h, w);
     });
@@ -117,8 +119,7 @@ SHOAL_FN void diagonalise_tridiagonal(AnyBand& band, Z& z, Status<T>& status) {
       bool const is_exact = !AnyBand::in_registers || block.highest == 1;
       block.sweep(band, TridiagonalChase<RealOf<T>>::start(band, block, is_exact), rotator);
     }
-    band.team().sync();
-    rotator.flush(block.lowest, block.highest);
+    block.finish_sweep(band.team(), rotator);
   };
   if constexpr (AnyBand::in_registers) {
     iterate_by_rows(band, epsilon<T> / 2, status, improve);

@@ -61,6 +61,9 @@ SHOAL_FN auto sum_down(A const& a, int first, AnyStrip columns, Add const& add) 
       });
     }
   }
+  if constexpr (on_gpu && AnyStrip::width == 4 && A::Team::size >= 8 && A::Team::size <= 32) {
+    if (columns.is_whole()) return a.team().totals(sums);
+  }
   columns([&](int place, int /*j*/) { sums[place] = a.team().total(sums[place]); });
   return sums;
 }

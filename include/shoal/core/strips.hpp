@@ -12,6 +12,8 @@ struct Strip {
   static constexpr int width = Width;
   int start, first, end;
 
+  SHOAL_FN bool is_whole() const { return first <= start && start + Width <= end; }
+
   /// Calls `body(place, number)`, where the place is a constant below `Width`.
   template <class Body>
   SHOAL_FN void operator()(Body const& body) const {
@@ -51,17 +53,6 @@ SHOAL_FN void update_strip(AnyStrip strip, Get const& get, Put const& put) {
   auto values = zeros_for<decltype(get(0, 0))>(strip);
   strip([&](int place, int number) { values[place] = get(place, number); });
   strip([&](int place, int number) { put(number, values[place]); });
-}
-
-/// Σ a(r, j) x(j) over j >= first, for each own row r of a strip.
-template <class A, class AnyStrip, class X>
-SHOAL_FN auto dot_rows(A const& a, AnyStrip rows, int first, X const& x) {
-  auto sums = zeros_for<typename A::Value>(rows);
-  each(first, a.cols(), [&](int j) {
-    auto const factor = x(j);
-    rows([&](int place, int r) { sums[place] = plus_product(sums[place], a(r, j), factor); });
-  });
-  return sums;
 }
 
 /// Calls `body(a)`. If `a` is in a CPU's memory, then the body is compiled once for all callers.

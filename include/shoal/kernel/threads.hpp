@@ -1,8 +1,7 @@
 // The GPU's groups of threads, with the members that `core::OneThread` describes.
 #pragma once
 
-#include <shoal/core/complex.hpp>
-#include <shoal/core/team.hpp>
+#include <shoal/core/rows.hpp>
 
 namespace shoal::kernel {
 
@@ -61,7 +60,31 @@ struct Tile {
     return sum<Size>(value);
   }
 
+  /// Four totals for the shuffles of two: each quarter of the tile adds up only one of them.
+  template <class T>
+  SHOAL_DEVICE_FN core::Values<T, 4> totals(core::Values<T, 4> values) const {
+    auto const fold = [&](T low, T high, int distance) {
+      bool const is_high = (rank() & distance) != 0;
+      return core::select(is_high, high, low) +
+             from(rank() ^ distance, core::select(is_high, low, high));
+    };
+    T const own = sum<Size / 4>(
+        fold(fold(values[0], values[2], Size / 2), fold(values[1], values[3], Size / 2), Size / 4));
+    core::each(core::Fixed<4>{}, [&](int i) { values[i] = from(i * (Size / 4), own); });
+    return values;
+  }
+
  private:
+  /// The value of the member that has a given rank.
+  template <class T>
+  SHOAL_DEVICE_FN static T from(int member, T value) {
+    if constexpr (core::is_complex<T>) {
+      return T(from(member, value.re), from(member, value.im));
+    } else {
+      return __shfl_sync(mask(), value, member, Size);
+    }
+  }
+
   SHOAL_DEVICE_FN static unsigned mask() {
     return InStep ? whole_warp
                   : whole_warp >> (warp_size - Size)

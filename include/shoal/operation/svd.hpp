@@ -12,7 +12,7 @@ struct SingularProblem : Defaults {
   static constexpr int cpu_unrolled_up_to = 4;
 
   static constexpr Needs holding(int matrices, int column_blocks) {
-    return {matrices, 0, /*columns=*/10, column_blocks, Reach::upright};
+    return {matrices, 0, /*columns=*/12, column_blocks, Reach::upright};
   }
 };
 
