@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support import catalogue
-from support.catalogue import arithmetic, factors, fits, real_entries, shapes, systems
+from support.catalogue import arithmetic, factors, fits, real_entries, shapes, spectra, systems
 from support.fusion import assert_agree, compile_for_gpu, fuse_for, one_by_one, run_on_host_team
 from support.machine import need
 
@@ -37,7 +37,7 @@ def prepare(rng, function, size, count=37):
         ("host", real_entries, SMALL),
         *(pytest.param("host", *case, marks=pytest.mark.compiler) for case in FOR_THE_HOST),
         *(pytest.param("gpu", *case, marks=pytest.mark.gpu) for case in CASES),
-        pytest.param("gpu", factors, ("float32", 70, 33), marks=pytest.mark.gpu),
+        pytest.param("gpu", fits, ("float32", 70, 33), marks=pytest.mark.gpu),
     ],
     indirect=["backend"],
 )
@@ -76,7 +76,7 @@ def test_unfused(library, rng, function, size):
 @pytest.mark.compiler
 @pytest.mark.parametrize(
     ("function", "team_size"),
-    [(real_entries, 4), (arithmetic, 8), (fits, 4), (shapes, 0), (systems, 0)],
+    [(real_entries, 4), (arithmetic, 8), (spectra, 4), (shapes, 0), (systems, 0)],
 )
 def test_on_a_team_of_host_threads(tmp_path, rng, function, team_size):
     fused, inputs, expected = prepare(rng, function, LARGE, count=1)

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
 from shoal._fuse.body import SPARE_VALUES, Body, Step
+from shoal._fuse.form import Form
 from shoal._fuse.graph import Node, Precedence
 from shoal._fuse.program import Program
 from shoal._fuse.signature import Binding
@@ -31,7 +32,7 @@ def write_body(program: Program, binding: Binding, parameters: Sequence[str]) ->
 
 
 class _Writer:
-    """A value that is used once goes inside the expression that uses it. Any other gets a name."""
+    """A constant, or a value used once, goes inside its user's expression. Others get names."""
 
     def __init__(self, program: Program, binding: Binding, parameters: Sequence[str]) -> None:
         self._program, self._precision = program, binding.precision
@@ -55,7 +56,7 @@ class _Writer:
         text = self._expression(node)
         is_brief = self._uses[node] == 1 and len(text) <= _LONGEST_NESTED
         is_anonymous = not (node.operation or node.results or node in self._program.names)
-        if node.number is not None or (is_brief and is_anonymous):
+        if not node.arguments or (is_brief and is_anonymous):
             self.texts[node] = text
             self._nested.add(node)
             return
@@ -123,19 +124,24 @@ class _Writer:
 
 
 def _steps(program: Program, order: Sequence[Node]) -> Iterator[Step]:
+    for form in _forms([*program.inputs, *order]):
+        yield Step(None, 0, (form,), ())
+
+    order = [node for node in order if node.arguments]  # constants are made afresh for each use
     last_use = program.last_uses(order)
-    live = [x for x in program.inputs if x in last_use]
-    for node in (*program.inputs, *order):
-        for form in node.results or (node.form,):
-            yield Step(None, 0, (form,), ())
+    live = {x for x in program.inputs if x in last_use}
     for place, node in enumerate(order):
-        kept = [x for x in (*live, node) if last_use[x] > place]
-        operands = tuple(x.form for x in node.arguments if node.operation or node.is_product)
+        live.add(node)
+        kept = {x for x in live if last_use[x] > place}
         if node.operation is not None:
-            operands += node.results or (node.form,)
+            exchanged = _forms([*node.arguments, node])
+        else:
+            exchanged = _forms(node.arguments) if node.is_product else ()
         # Anything else can put its result in the registers of arguments that it has finished with.
-        held = [
-            form for x in ([*live, node] if operands else kept) for form in x.results or (x.form,)
-        ]
-        yield Step(node.operation, node.raising, operands, tuple(sorted(held)))
+        held = live.union(node.arguments) if exchanged else kept
+        yield Step(node.operation, node.raising, exchanged, tuple(sorted(_forms(held))))
         live = kept
+
+
+def _forms(nodes: Iterable[Node]) -> tuple[Form, ...]:
+    return tuple(form for node in nodes for form in node.results or (node.form,))

@@ -127,19 +127,26 @@ def factors(a, b, c, _v, _s):
     )
 
 
-def fits(a, b, c, v, _s):
+def fits(_a, _b, c, v, _s):
     x, residuals, rank, values = np.linalg.lstsq(_full_rank(c), v)
-    w, vectors = shoal.eigh(a, b=_positive(b))
     u, _, vh = np.linalg.svd(c)
     return (
-        np.hstack([x, residuals, rank, values, w, abs(u @ u.conj().T).sum(), len(vh)]),
-        vectors @ vectors.conj().T,
+        np.hstack([x, residuals, rank, values, len(vh)]),
+        u @ u.conj().T,
         np.linalg.pinv(np.outer(v + 2, c[0] + 2), rtol=1e-3),
-        *shoal.polar(_full_rank(c), "left"),
-        shoal.polar(_regular(a.real)[::-1] * np.linspace(1, 3, len(a)), proper=True)[0],
-        shoal.funmh(_positive(a), "invsqrt"),
     )
 
 
-FOR_ANY_TYPE = [arithmetic, shapes, systems, factors, fits]
+def spectra(a, b, c, _v, _s):
+    w, vectors = shoal.eigh(a, b=_positive(b))
+    inverted = _regular(a.real)[::-1] * np.linspace(1, 3, len(a))
+    return (
+        w,
+        vectors @ vectors.conj().T + shoal.funmh(_positive(a), "invsqrt"),
+        *shoal.polar(_full_rank(c.T), "left"),
+        shoal.polar(inverted, proper=True)[0],
+    )
+
+
+FOR_ANY_TYPE = [arithmetic, shapes, systems, factors, fits, spectra]
 EVERYTHING = [real_entries, *FOR_ANY_TYPE]
