@@ -147,7 +147,7 @@ void gemm(Transpose op_a, Transpose op_b, std::complex<double> alpha, Batch cons
           Batch const& b, std::complex<double> beta, Batch const& c, Options const& options = {});
 
 /// The most threads that a call on the CPU uses. The default is `SHOAL_NUM_THREADS`, or else the
-/// number of cores that this process may run on.
+/// number of cores that this process may run on, or `OMP_NUM_THREADS` if that is fewer.
 void set_num_threads(int count);
 int get_num_threads();
 

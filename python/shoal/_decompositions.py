@@ -6,17 +6,23 @@ modulus is real and positive. Moduli within a thousandth of each other tie, and 
 
 from typing import Any, NamedTuple
 
-from shoal import _core
 from shoal._linalg import Array, Axes, raising_mask
+from shoal._primitive import caller
 from shoal._tracing import traceable
 
 _QR = {
-    "reduced": _core.operation("Qr"),
-    "complete": _core.operation("CompleteQr"),
-    "r": _core.operation("QrR"),
+    "reduced": caller("qr", False),
+    "complete": caller("qr", True),
+    "r": caller("qr_r"),
 }
-_SVD = {False: _core.operation("Svd"), True: _core.operation("FullSvd")}
-_SVDVALS = _core.operation("Svdvals")
+_EIGH = {
+    (name, count, lower): caller(name if count == 1 else f"generalised_{name}", lower)
+    for name in ("eigh", "eigvalsh")
+    for count in (1, 2)
+    for lower in (False, True)
+}
+_SVD = {False: caller("svd", False), True: caller("svd", True)}
+_SVDVALS = caller("svdvals")
 
 
 class QRResult(NamedTuple):
@@ -59,7 +65,7 @@ def qr(
     """
     if mode not in tuple(_QR):
         raise ValueError(f"shoal.qr: mode must be 'reduced', 'complete' or 'r', but is {mode!r}")
-    results = _core.call(_QR[mode], (a,), out, raising_mask(check), info, axes, False, stream)
+    results = _QR[mode]((a,), out, raising_mask(check), info, axes, False, stream)
     return results if mode == "r" else QRResult(*results)
 
 
@@ -99,8 +105,10 @@ def eigh(
     positive definite fails. So does a matrix that is not finite.
     """
     inputs = _pencil("eigh", a, b, UPLO)
-    variant = _core.eigh_variant(not eigvals_only, b is not None, reads_lower("eigh", UPLO, lower))
-    results = variant(inputs, out, raising_mask(check), info, axes, False, stream)
+    run = _EIGH[
+        "eigvalsh" if eigvals_only else "eigh", len(inputs), reads_lower("eigh", UPLO, lower)
+    ]
+    results = run(inputs, out, raising_mask(check), info, axes, False, stream)
     return results if eigvals_only else EighResult(*results)
 
 
@@ -119,8 +127,8 @@ def eigvalsh(
 ) -> Array:
     """Return the eigenvalues that `eigh` would, without the work of finding the vectors."""
     inputs = _pencil("eigvalsh", a, b, UPLO)
-    variant = _core.eigh_variant(False, b is not None, reads_lower("eigvalsh", UPLO, lower))
-    return variant(inputs, out, raising_mask(check), info, axes, False, stream)
+    run = _EIGH["eigvalsh", len(inputs), reads_lower("eigvalsh", UPLO, lower)]
+    return run(inputs, out, raising_mask(check), info, axes, False, stream)
 
 
 @traceable
@@ -141,8 +149,8 @@ def svd(
     `hermitian` is a hint that changes nothing: the whole matrix is read. A matrix that is not
     finite becomes NaN and raises `LinAlgError`, unless `check=False`.
     """
-    operation = _SVD[bool(full_matrices)] if compute_uv else _SVDVALS
-    results = _core.call(operation, (a,), out, raising_mask(check), info, axes, False, stream)
+    run = _SVD[bool(full_matrices)] if compute_uv else _SVDVALS
+    results = run((a,), out, raising_mask(check), info, axes, False, stream)
     return SVDResult(*results) if compute_uv else results
 
 
@@ -157,4 +165,4 @@ def svdvals(
     stream: object = None,
 ) -> Array:
     """Return the singular values that `svd` would, without the work of finding the vectors."""
-    return _core.call(_SVDVALS, (x,), out, raising_mask(check), info, axes, False, stream)
+    return _SVDVALS((x,), out, raising_mask(check), info, axes, False, stream)

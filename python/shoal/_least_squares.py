@@ -6,8 +6,8 @@ Singular values up to a cutoff times the largest count as zero. By default the c
 
 from typing import NamedTuple
 
-from shoal import _core
 from shoal._linalg import Array, Axes, raising_mask
+from shoal._primitive import caller
 from shoal._tracing import traceable
 
 
@@ -45,8 +45,8 @@ def lstsq(
     `(..., k)` if m > n, whatever the rank, and otherwise `(..., 0)`. A negative `rcond` stands for
     eps. Input that is not finite gives NaN and raises `LinAlgError`, unless `check=False`.
     """
-    variant = _core.lstsq_variant(_as_cutoff("lstsq", rcond))
-    return LstsqResult(*variant((a, b), out, raising_mask(check), info, axes, bool(vector), stream))
+    run = caller("lstsq", _as_cutoff("lstsq", rcond))
+    return LstsqResult(*run((a, b), out, raising_mask(check), info, axes, bool(vector), stream))
 
 
 @traceable
@@ -68,5 +68,5 @@ def pinv(
     """
     if rcond is not None and rtol is not None:
         raise ValueError("shoal.pinv: rcond and rtol are the same thing, so pass only one")
-    variant = _core.pinv_variant(_as_cutoff("pinv", rtol if rcond is None else rcond))
-    return variant((a,), out, raising_mask(check), info, axes, False, stream)
+    run = caller("pinv", _as_cutoff("pinv", rtol if rcond is None else rcond))
+    return run((a,), out, raising_mask(check), info, axes, False, stream)

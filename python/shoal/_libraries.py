@@ -57,6 +57,9 @@ class Library:
     current_stream: Callable[[int], int] | None = None
     """Returns the stream for a device. Without it, DLPack orders our stream after the library's."""
 
+    framework: str | None = None
+    """The module of `shoal._frameworks` that takes a call in which an input is not `readable`."""
+
     names_its_stream: bool = False
     """Whether to prefer the CUDA Array Interface, from which we learn the array's own stream."""
 
@@ -89,8 +92,9 @@ def _torch(torch: Any) -> Library:
     forward_ad = torch.autograd.forward_ad
     dispatch_modes = torch._C._len_torch_dispatch_stack
     is_tracing = getattr(torch._C, "_is_tracing", bool)  # TorchScript is on its way out
+    is_transforming = torch._C._are_functorch_transforms_active
     no_gradients = (
-        "requires gradients, which shoal does not compute. Pass a .detach() if none are needed."
+        "requires gradients, which would be lost here. Pass a .detach() if none are needed."
     )
 
     @cache
@@ -104,7 +108,7 @@ def _torch(torch: Any) -> Library:
         return like.new_empty_strided(shape, steps, dtype=own_dtype(dtype))
 
     def readable(tensor: Any) -> Any:
-        if dispatch_modes() or is_tracing():
+        if dispatch_modes() or is_transforming() or is_tracing():
             return "is being traced, and the trace would miss shoal's work"
         if tensor.requires_grad:
             if torch.is_grad_enabled():
@@ -132,7 +136,15 @@ def _torch(torch: Any) -> Library:
         writable=writable,
         written=torch.autograd.graph.increment_version,
         current_stream=lambda device: torch.cuda.current_stream(device).cuda_stream,
+        framework="torch",
     )
+
+
+@cache
+def _torch_wrapper(torch: Any) -> Library:
+    """For subclasses such as fake tensors, which decide for themselves what an operator does."""
+    reason = "is a subclass of Tensor whose memory shoal cannot use here"
+    return replace(_torch(torch), readable=lambda _: reason, writable=lambda _: reason)
 
 
 @cache
@@ -160,7 +172,7 @@ def _jax(jax: Any) -> Library:
 
     def readable(array: Any) -> Any:
         if isinstance(array, jax.core.Tracer):
-            return "is being traced, but shoal cannot run under jax.jit, vmap or grad"
+            return "is being traced, and the trace would miss shoal's work"
         if len(array.devices()) > 1:
             return "is spread over several devices. Call shoal on each of its shards."
         return array
@@ -170,6 +182,7 @@ def _jax(jax: Any) -> Library:
         finish=finish,
         readable=readable,
         writable=lambda _array: "is a JAX array, and those are read-only",
+        framework="jax",
         keeps_layout=False,
         frees_in_stream_order=False,
     )
@@ -198,6 +211,11 @@ SHOAL = Library(
 )
 
 _BORROWED = replace(SHOAL, frees_in_stream_order=False)
+_DASK = Library(
+    readable=lambda _array: "is a Dask array, which has no memory until it is computed",
+    writable=lambda _array: "is a Dask array, and those are read-only",
+    framework="dask",
+)
 _UNKNOWN = Library(frees_in_stream_order=False)
 _UNKNOWN_WITH_STREAM = replace(_UNKNOWN, names_its_stream=True)
 
@@ -210,7 +228,14 @@ def numpy_dtype(dtype: Any) -> DType:
     return np.dtype(dtype if name == str(dtype) else name)
 
 
-def library_of(array: object) -> Library:
+@cache
+def dtype_name(dtype: Any) -> str:
+    """Return the name of any library's element type."""
+    element = numpy_dtype(dtype)
+    return "bfloat16" if is_bfloat16(element) else element.name
+
+
+def library_of(array: Any) -> Library:
     """Return the hooks for an array. A known library's serve every array of the type."""
 
     def made_by(module: str, *path: str) -> bool:
@@ -219,14 +244,20 @@ def library_of(array: object) -> Library:
             found = getattr(found, name, None)
         return isinstance(found, type) and isinstance(array, found)
 
+    if isinstance(array, np.ndarray):
+        return _UNKNOWN
     if isinstance(array, DeviceArray):
         return _BORROWED if isinstance(array, BorrowedArray) else SHOAL
     if made_by("cupy", "ndarray"):
         return _cupy(sys.modules["cupy"])
     if made_by("torch", "Tensor"):
-        return _torch(sys.modules["torch"])
+        torch = sys.modules["torch"]
+        is_plain = array.__torch_dispatch__ is torch.Tensor.__torch_dispatch__
+        return _torch(torch) if is_plain else _torch_wrapper(torch)
     if made_by("jax", "Array") or made_by("jax", "core", "Tracer"):
         return _jax(sys.modules["jax"])
+    if made_by("dask.array", "Array"):
+        return _DASK
     if made_by("numba.cuda", "cudadrv", "devicearray", "DeviceNDArrayBase"):
         return _numba(sys.modules["numba.cuda"])
     if made_by("pycuda.gpuarray", "GPUArray"):

@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from shoal import _core
+from shoal._primitive import caller
 from shoal._tracing import traceable
 
 Array: TypeAlias = Any
@@ -25,13 +26,13 @@ Axes: TypeAlias = Sequence[int | Sequence[int]] | None
 
 _EVERY_FAILURE = ~0
 
-_INV = _core.operation("Inv")
-_SOLVE = _core.operation("Solve")
-_SOLVE_POSITIVE = {lower: _core.solve_positive_variant(lower) for lower in (False, True)}
-_DET = _core.operation("Det")
-_SLOGDET = _core.operation("Slogdet")
-_LU_FACTOR = _core.operation("LuFactor")
-_LU_SOLVE = {trans: _core.operation(f"LuSolve<{trans}>") for trans in range(3)}
+_INV = caller("inv")
+_SOLVE = caller("solve", False)
+_SOLVE_POSITIVE = {lower: caller("solve_positive", lower) for lower in (False, True)}
+_DET = caller("det")
+_SLOGDET = caller("slogdet")
+_LU_FACTOR = caller("lu_factor")
+_LU_SOLVE = {trans: caller("lu_solve", trans) for trans in range(3)}
 
 
 class SlogdetResult(NamedTuple):
@@ -63,7 +64,7 @@ def inv(
     A singular matrix becomes NaN and raises `LinAlgError`, unless `check=False`. One that is not
     finite becomes NaN and does not raise. `out=a` inverts in place.
     """
-    return _core.call(_INV, (a,), out, _EVERY_FAILURE if check else 0, info, axes, False, stream)
+    return _INV((a,), out, _EVERY_FAILURE if check else 0, info, axes, False, stream)
 
 
 @traceable
@@ -93,7 +94,7 @@ def solve(
         return _SOLVE_POSITIVE[bool(lower)]((a, b), out, raising, info, axes, bool(vector), stream)
     if assume_a not in (None, "gen", "general"):
         raise ValueError(f"shoal.solve: assume_a must be 'gen' or 'pos', but is {assume_a!r}")
-    return _core.call(_SOLVE, (a, b), out, raising, info, axes, bool(vector), stream)
+    return _SOLVE((a, b), out, raising, info, axes, bool(vector), stream)
 
 
 @traceable
@@ -110,7 +111,7 @@ def det(
 
     It overflows only if the determinant itself does. No matrix fails, so it never waits for a GPU.
     """
-    return _core.call(_DET, (a,), out, _EVERY_FAILURE if check else 0, info, axes, False, stream)
+    return _DET((a,), out, _EVERY_FAILURE if check else 0, info, axes, False, stream)
 
 
 @traceable
@@ -127,7 +128,7 @@ def slogdet(
 
     A singular matrix gives `(0, -inf)`. No matrix fails, so it never waits for a GPU.
     """
-    sign, log = _core.call(_SLOGDET, (a,), out, raising_mask(check), info, axes, False, stream)
+    sign, log = _SLOGDET((a,), out, raising_mask(check), info, axes, False, stream)
     return SlogdetResult(sign, log)
 
 
@@ -151,7 +152,7 @@ def lu_factor(
     unless `check` or `check_finite` is false. `a` is never overwritten, except by `out=(a, None)`.
     """
     raising = raising_mask(check, check_finite)
-    lu, piv = _core.call(_LU_FACTOR, (a,), out, raising, info, axes, False, stream)
+    lu, piv = _LU_FACTOR((a,), out, raising, info, axes, False, stream)
     return lu, piv
 
 
@@ -183,4 +184,4 @@ def lu_solve(
         raise ValueError(f"shoal.lu_solve: trans must be 0, 1 or 2, but is {trans!r}")
     raising = raising_mask(check, check_finite)
     inputs = (*lu_and_piv, b)
-    return _core.call(_LU_SOLVE[trans], inputs, out, raising, info, axes, bool(vector), stream)
+    return _LU_SOLVE[trans](inputs, out, raising, info, axes, bool(vector), stream)

@@ -1,12 +1,12 @@
 """The polar decomposition and functions of matrices. The keywords are those of `shoal._linalg`."""
 
-from shoal import _core
 from shoal._decompositions import reads_lower
 from shoal._linalg import Array, Axes, raising_mask
+from shoal._primitive import caller
 from shoal._tracing import traceable
 
-_EXPM = _core.operation("Expm")
-_FUNCTIONS = ("sqrt", "invsqrt", "log", "exp")  # in the order of `shoal::Function`
+_EXPM = caller("expm")
+_FUNCTIONS = ("sqrt", "invsqrt", "log", "exp")
 
 
 @traceable
@@ -28,8 +28,8 @@ def polar(
     """
     if side not in ("right", "left"):
         raise ValueError(f"shoal.polar: side must be 'right' or 'left', but is {side!r}")
-    variant = _core.polar_variant(side == "left", bool(proper))
-    u, p = variant((a,), out, raising_mask(check), info, axes, False, stream)
+    run = caller("polar", side == "left", bool(proper))
+    u, p = run((a,), out, raising_mask(check), info, axes, False, stream)
     return u, p
 
 
@@ -53,8 +53,8 @@ def funmh(
     if function not in _FUNCTIONS:
         names = ", ".join(map(repr, _FUNCTIONS))
         raise ValueError(f"shoal.funmh: function must be one of {names}, but is {function!r}")
-    variant = _core.funmh_variant(_FUNCTIONS.index(function), reads_lower("funmh", UPLO))
-    return variant((a,), out, raising_mask(check), info, axes, False, stream)
+    run = caller("funmh", function, reads_lower("funmh", UPLO))
+    return run((a,), out, raising_mask(check), info, axes, False, stream)
 
 
 @traceable
@@ -71,4 +71,4 @@ def expm(
 
     A matrix that is not finite becomes NaN and raises `LinAlgError`, unless `check=False`.
     """
-    return _core.call(_EXPM, (A,), out, raising_mask(check), info, axes, False, stream)
+    return _EXPM((A,), out, raising_mask(check), info, axes, False, stream)

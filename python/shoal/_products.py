@@ -7,10 +7,11 @@ from typing import Any
 
 from shoal import _core
 from shoal._linalg import Array, Axes
+from shoal._primitive import caller, compiled_as
 from shoal._tracing import traceable
 
-_MATMUL = _core.operation("Matmul")
-_MATVEC = _core.operation("Matvec")
+_MATMUL = caller("matmul", None)
+_MATVEC = caller("matvec", None)
 
 
 @traceable
@@ -29,7 +30,8 @@ def matmul(
     Two 8-bit operands give exact int32, where NumPy would wrap around. float16 and bfloat16 are
     summed in float32. `dtype`, or an `out` of a wider type, sets the type of the result.
     """
-    return _core.multiply(_MATMUL, (a, b), out, dtype, axes, stream)
+    multiply = _MATMUL if dtype is None else caller("matmul", dtype)
+    return multiply((a, b), out, 0, None, axes, False, stream)
 
 
 @traceable
@@ -47,7 +49,8 @@ def matvec(
 
     Types are as for `matmul`.
     """
-    return _core.multiply(_MATVEC, (a, x), out, dtype, axes, stream)
+    multiply = _MATVEC if dtype is None else caller("matvec", dtype)
+    return multiply((a, x), out, 0, None, axes, False, stream)
 
 
 @traceable
@@ -70,9 +73,27 @@ def gemm(
     has the type that `matmul` would give, or a wider one. As in BLAS, a factor of 0 drops its whole
     term, NaN and all.
     """
-    for name, trans in (("trans_a", trans_a), ("trans_b", trans_b)):
-        if trans not in (0, 1, 2):
-            raise ValueError(f"shoal.gemm: {name} must be 0, 1 or 2, but is {trans!r}")
+    if trans_a not in (0, 1, 2):
+        raise ValueError(f"shoal.gemm: trans_a must be 0, 1 or 2, but is {trans_a!r}")
+    if trans_b not in (0, 1, 2):
+        raise ValueError(f"shoal.gemm: trans_b must be 0, 1 or 2, but is {trans_b!r}")
     if c is None:
         raise TypeError("shoal.gemm: c must be an array to update. For a new one, use matmul.")
-    return _core.gemm(a, b, c, alpha, beta, int(trans_a), int(trans_b), axes, stream)
+    return update(a, b, c, alpha, beta, int(trans_a), int(trans_b), axes, stream)
+
+
+def _update_to_compile(*arguments: Any) -> Array:
+    from shoal._frameworks import torch_compile
+
+    return torch_compile.gemm(*arguments)
+
+
+@compiled_as(_update_to_compile)
+def update(*arguments: Any) -> Array:
+    """Do a `gemm`, whose arguments are all given, in their order."""
+    result = _core.gemm(*arguments)
+    if result is not NotImplemented:
+        return result
+    from shoal._frameworks import framework_of
+
+    return framework_of(*arguments[:3]).gemm(*arguments)

@@ -11,5 +11,9 @@ def set_num_threads(count: int) -> None:
 
 
 def get_num_threads() -> int:
-    """Return the limit: by default `SHOAL_NUM_THREADS`, or the cores this process may use."""
+    """Return the limit.
+
+    By default it is `SHOAL_NUM_THREADS`, or else the cores this process may use, or
+    `OMP_NUM_THREADS` if that is fewer.
+    """
     return _core.get_num_threads()

@@ -1,11 +1,17 @@
 """Cholesky factors and triangular systems. The keywords are those of `shoal._linalg`."""
 
-from shoal import _core
+from itertools import product
+
 from shoal._linalg import Array, Axes, raising_mask
+from shoal._primitive import caller
 from shoal._tracing import traceable
 
-_CHOLESKY = {lower: _core.cholesky_variant(lower) for lower in (False, True)}
-_CHO_SOLVE = {lower: _core.cho_solve_variant(lower) for lower in (False, True)}
+_CHOLESKY = {lower: caller("cholesky", lower) for lower in (False, True)}
+_CHO_SOLVE = {lower: caller("cho_solve", lower) for lower in (False, True)}
+_SOLVE_TRIANGULAR = {
+    options: caller("solve_triangular", *options)
+    for options in product((False, True), range(3), (False, True))
+}
 _TRANS: dict[object, int] = {0: 0, 1: 1, 2: 2, "N": 0, "T": 1, "C": 2}
 
 
@@ -80,5 +86,5 @@ def solve_triangular(
     """
     if trans not in tuple(_TRANS):
         raise ValueError(f"shoal.solve_triangular: trans must be 0, 1 or 2, but is {trans!r}")
-    variant = _core.solve_triangular_variant(bool(lower), _TRANS[trans], bool(unit_diagonal))
-    return variant((a, b), out, raising_mask(check, check_finite), info, axes, bool(vector), stream)
+    solve = _SOLVE_TRIANGULAR[bool(lower), _TRANS[trans], bool(unit_diagonal)]
+    return solve((a, b), out, raising_mask(check, check_finite), info, axes, bool(vector), stream)

@@ -59,6 +59,9 @@ class Call {
   /// The type in which the kernel reads or writes an operand.
   DType dtype_of(int operand) const { return dtypes_[operand]; }
 
+  /// Which of an operand's axes has the signature's rows (0) or columns (1), or -1 if none does.
+  int matrix_axis(int operand, int axis) const;
+
   /// The type and shape of an output, with dense strides that follow the inputs' layout. It is a
   /// list if any operand is. Set the caller's own outputs first.
   Array describe_output(int output) const;

@@ -98,6 +98,11 @@ Dims Call::model_strides(int operand, Bound const& bound, Dims const& shape) con
   return strides;
 }
 
+int Call::matrix_axis(int operand, int axis) const {
+  if (operand < signature().inputs) return axis_of(operand, bound_[operand], axis);
+  return axis_of(operand, find_axes(operand, batch_shape_.size() + matrix_ndim(operand)), axis);
+}
+
 Array Call::describe_output(int output) const {
   int const operand = signature().inputs + output;
   Bound const bound = find_axes(operand, batch_shape_.size() + matrix_ndim(operand));

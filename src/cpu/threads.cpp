@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
+#include <climits>
 #include <condition_variable>
 #include <cstdlib>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <system_error>
 #include <thread>
@@ -93,29 +95,46 @@ Pool& pool() {
   return *current;
 }
 
-int default_thread_count() {
-  char const* const setting = std::getenv("SHOAL_NUM_THREADS");
-  if (setting == nullptr || *setting == '\0') {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-    return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-  }
-  std::string_view const digits(setting);
+/// Nothing unless it is all of one positive integer.
+std::optional<int> as_count(std::string_view digits) {
   int count = 0;
-  if (std::from_chars(digits.begin(), digits.end(), count).ptr != digits.end() || count < 1) {
-    throw std::invalid_argument(
-        detail::text("SHOAL_NUM_THREADS must be a positive integer, but is '", digits, "'"));
+  bool const is_whole = std::from_chars(digits.begin(), digits.end(), count).ptr == digits.end();
+  return is_whole && count > 0 ? std::optional(count) : std::nullopt;
+}
+
+std::string_view variable(char const* name) {
+  char const* const setting = std::getenv(name);
+  return setting == nullptr ? "" : setting;
+}
+
+int usable_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+/// Whatever shares a machine out among processes, as Dask does, says so in `OMP_NUM_THREADS`.
+int default_thread_count() {
+  std::string_view const setting = variable("SHOAL_NUM_THREADS");
+  if (setting.empty()) {
+    int const cores = usable_cores();
+    return std::min(cores, as_count(variable("OMP_NUM_THREADS")).value_or(cores));
   }
-  return count;
+  if (std::optional<int> const count = as_count(setting)) return *count;
+  throw std::invalid_argument(
+      detail::text("SHOAL_NUM_THREADS must be a positive integer, but is '", setting, "'"));
 }
 
 std::atomic<int> thread_count{0};
+thread_local int own_limit = INT_MAX;
 
 }  // namespace
 
 void run_in_parallel(int threads, std::function<void()> const& work) {
   pool().run(threads - 1, work);
 }
+
+int limit_own_threads(int count) { return std::exchange(own_limit, count); }
 
 }  // namespace shoal::cpu
 
@@ -132,5 +151,5 @@ int shoal::get_num_threads() {
     int unset = 0;
     cpu::thread_count.compare_exchange_strong(unset, cpu::default_thread_count());
   }
-  return cpu::thread_count;
+  return std::min<int>(cpu::thread_count, cpu::own_limit);
 }

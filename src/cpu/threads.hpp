@@ -10,4 +10,7 @@ namespace shoal::cpu {
 /// caller's job, or wakes too late, does not join in. The first exception is rethrown.
 void run_in_parallel(int threads, std::function<void()> const& work);
 
+/// Caps the threads of the calls that this thread makes, and returns the cap before.
+int limit_own_threads(int count);
+
 }  // namespace shoal::cpu

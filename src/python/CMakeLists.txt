@@ -11,6 +11,7 @@ endfunction()
 
 find_python_package(nanobind_package nanobind)
 find_python_package(tvm_ffi_package tvm_ffi) # for the official dlpack.h
+find_python_package(jaxlib_package jaxlib) # for the C header of XLA's FFI
 find_package(nanobind CONFIG REQUIRED HINTS "${nanobind_package}/cmake")
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
@@ -34,12 +35,16 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   list.cpp
   module.cpp
   numpy.cpp
+  primitives.cpp
   products.cpp
   result.cpp
   sort.cpp
-  stream_order.cpp)
+  stream_order.cpp
+  variant.cpp
+  xla.cpp)
 shoal_configure(_core)
-target_include_directories(_core SYSTEM PRIVATE "${tvm_ffi_package}/include")
+target_include_directories(_core SYSTEM PRIVATE
+  "${tvm_ffi_package}/include" "${jaxlib_package}/include")
 target_compile_definitions(_core PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE shoal Python::NumPy)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

@@ -14,49 +14,30 @@
 #include "python/stream_order.hpp"
 
 namespace shoal::python {
-namespace {
 
 using namespace detail;
 
-Axes import_axes(nb::handle axes, std::string_view function) {
-  if (axes.is_none()) return {};
-  Axes result;
-  result.lists.emplace_back();
-  result.shared = nb::try_cast(axes, result.lists[0]);
-  if (result.shared) return result;
-
-  bool valid = nb::isinstance<nb::list>(axes) || nb::isinstance<nb::tuple>(axes);
-  result.lists.resize(valid ? nb::len(axes) : 0);
-  for (std::size_t i = 0; i < result.lists.size(); ++i) {
-    std::vector<Offset>& list = result.lists[i];
-    list.resize(1);
-    valid &= nb::try_cast(axes[i], list[0]) || nb::try_cast(axes[i], list);
-  }
-  if (!valid) {
-    throw TypeError(text("shoal.", function,
-                         ": axes must be a pair of integers, or a list with a tuple of "
-                         "them for each operand, but is ",
-                         nb::repr(axes).c_str()));
-  }
-  return result;
-}
+namespace {
 
 /// One call's arrays: the inputs, the outputs, and then `info`.
 class Invocation {
  public:
-  Invocation(Operation const& operation, nb::handle stream)
-      : operation_(&operation), placement_(operation.name) {
+  Invocation(Operation const& operation, nb::handle stream, bool may_decline)
+      : operation_(&operation), may_decline_(may_decline), placement_(operation.name) {
     if (!stream.is_none()) asked_stream_ = import_stream(stream, operation.name);
   }
 
-  nb::object run(nb::tuple const& inputs, nb::handle out, int raising, nb::handle info, Axes axes,
+  nb::object run(nb::tuple const& inputs, Keywords const& keywords, int raising,
                  CallOptions const& options) {
+    auto const [out, info, axes, stream] = keywords;
     Signature const& signature = operation_->signature;
     SmallVector<Array const*, max_operands> arrays;
     for (int i = 0; i < signature.inputs; ++i) {
       arrays.push_back(&import(i, inputs[i], signature.operands[i].name));
+      if (has_declined_) return nb::not_implemented();
     }
-    Call call(*operation_, std::span(arrays.begin(), arrays.end()), std::move(axes), options);
+    Call call(*operation_, std::span(arrays.begin(), arrays.end()),
+              import_axes(axes, operation_->name), options);
     if (!out.is_none()) import_outputs(call, out);
     if (!info.is_none()) call.set_info(import(signature.operand_count, info, "info"));
 
@@ -109,7 +90,12 @@ class Invocation {
       slot.like = import_list(list_of(slot.batch), named, slot);
     } else {
       slot.like = object;
-      import_array(object, named, slot);
+      if (may_decline_ && !named.written) {
+        has_declined_ = !try_import_array(object, named, slot);
+        if (has_declined_) return slot.array;
+      } else {
+        import_array(object, named, slot);
+      }
     }
     placement_.add(name, slot.home);
     return slot.array;
@@ -205,6 +191,8 @@ class Invocation {
   }
 
   Operation const* operation_;
+  bool may_decline_;
+  bool has_declined_ = false;
   Placement placement_;
   std::optional<cuda::Stream> asked_stream_;
   Slot slots_[max_operands + 1];
@@ -212,11 +200,39 @@ class Invocation {
 
 }  // namespace
 
+Axes import_axes(nb::handle axes, std::string_view function) {
+  if (axes.is_none()) return {};
+  Axes result;
+  result.lists.emplace_back();
+  result.shared = nb::try_cast(axes, result.lists[0]);
+  if (result.shared) return result;
+
+  bool valid = nb::isinstance<nb::list>(axes) || nb::isinstance<nb::tuple>(axes);
+  result.lists.resize(valid ? nb::len(axes) : 0);
+  for (std::size_t i = 0; i < result.lists.size(); ++i) {
+    std::vector<Offset>& list = result.lists[i];
+    list.resize(1);
+    valid &= nb::try_cast(axes[i], list[0]) || nb::try_cast(axes[i], list);
+  }
+  if (!valid) {
+    throw TypeError(text("shoal.", function,
+                         ": axes must be a pair of integers, or a list with a tuple of "
+                         "them for each operand, but is ",
+                         nb::repr(axes).c_str()));
+  }
+  return result;
+}
+
 nb::object call(Operation const& operation, nb::tuple const& inputs, Keywords const& keywords,
                 int raising, CallOptions const& options) {
-  return Invocation(operation, keywords.stream)
-      .run(inputs, keywords.out, raising, keywords.info, import_axes(keywords.axes, operation.name),
-           options);
+  return Invocation(operation, keywords.stream, /*may_decline=*/false)
+      .run(inputs, keywords, raising, options);
+}
+
+nb::object try_call(Operation const& operation, nb::tuple const& inputs, Keywords const& keywords,
+                    int raising, CallOptions const& options) {
+  return Invocation(operation, keywords.stream, /*may_decline=*/true)
+      .run(inputs, keywords, raising, options);
 }
 
 }  // namespace shoal::python

@@ -18,4 +18,10 @@ struct Keywords {
 nb::object call(detail::Operation const& operation, nb::tuple const& inputs,
                 Keywords const& keywords, int raising, detail::CallOptions const& options);
 
+/// As `call`, but returns `NotImplemented` if an input's framework must see the call.
+nb::object try_call(detail::Operation const& operation, nb::tuple const& inputs,
+                    Keywords const& keywords, int raising, detail::CallOptions const& options);
+
+detail::Axes import_axes(nb::handle axes, std::string_view function);
+
 }  // namespace shoal::python

@@ -28,12 +28,17 @@ template <class Error = std::invalid_argument, class... Parts>
       argument.written ? ", in native byte order" : "");
 }
 
+/// The producer could not describe an array, which is no error if its framework can take the call.
+struct NotExported : TypeError {
+  using TypeError::TypeError;
+};
+
 /// Passes on the first line of the producer's error: PyTorch adds a C++ stack trace.
 [[noreturn]] void refuse_export(Argument const& argument) {
   nb::python_error const error;
   std::string const reason = nb::str(error.value()).c_str();
-  refuse<TypeError>(argument,
-                    "is not a plain strided array: ", reason.substr(0, reason.find('\n')));
+  refuse<NotExported>(argument,
+                      "is not a plain strided array: ", reason.substr(0, reason.find('\n')));
 }
 
 template <class T>
@@ -209,15 +214,14 @@ void read(nb::handle object, Argument const& argument, Imported& imported) {
   }
 }
 
-}  // namespace
-
-void import_array(nb::handle object, Argument const& argument, Imported& imported) {
+/// Returns null, or the string in which the array's library says why it cannot be used.
+nb::object import_or_say_why(nb::handle object, Argument const& argument, Imported& imported) {
   Library const& library = library_of(object);
   imported.library = &library;
   nb::object usable = nb::borrow(object);
   if (nb::handle const hook = argument.written ? library.writable : library.readable) {
     usable = hook(object);
-    if (nb::isinstance<nb::str>(usable)) refuse(argument, nb::cast<std::string>(usable));
+    if (nb::isinstance<nb::str>(usable)) return usable;
   }
   read(usable, argument, imported);
   imported.is_copy |= !usable.is(object);
@@ -228,7 +232,7 @@ void import_array(nb::handle object, Argument const& argument, Imported& importe
   }
   bool const is_empty = element_count(array.shape) == 0;
   if (array.data == nullptr && !is_empty) refuse(argument, "has no memory");
-  if (!imported.home) return;
+  if (!imported.home) return {};
 
   cuda::api();  // says why, if there is no GPU to be had
   if (!is_empty) {
@@ -239,6 +243,24 @@ void import_array(nb::handle object, Argument const& argument, Imported& importe
   }
   if (library.current_stream && library.protocol != Protocol::exchange_api) {
     imported.stream = as_pointer<CUstream_st>(library.current_stream(imported.home->device));
+  }
+  return {};
+}
+
+}  // namespace
+
+void import_array(nb::handle object, Argument const& argument, Imported& imported) {
+  if (nb::object const reason = import_or_say_why(object, argument, imported)) {
+    refuse(argument, nb::cast<std::string>(reason));
+  }
+}
+
+bool try_import_array(nb::handle object, Argument const& argument, Imported& imported) {
+  try {
+    return !import_or_say_why(object, argument, imported);
+  } catch (NotExported const&) {
+    if (!imported.library->has_framework) throw;
+    return false;
   }
 }
 

@@ -39,6 +39,10 @@ struct Argument {
 
 void import_array(nb::handle object, Argument const& argument, Imported& imported);
 
+/// As `import_array`, but returns false for an array whose framework must see the call: one that is
+/// traced, needs a gradient or is lazy.
+bool try_import_array(nb::handle object, Argument const& argument, Imported& imported);
+
 /// The address of the first element of an array that `library` has just allocated on `stream`.
 char* address_of(nb::handle object, Library const& library, Argument const& argument);
 

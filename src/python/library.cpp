@@ -34,6 +34,7 @@ Library from_hooks(nb::handle hooks) {
           .address = hook("address"),
           .finish = hook("finish"),
           .memory = hook("memory"),
+          .has_framework = !hooks.attr("framework").is_none(),
           .keeps_layout = nb::cast<bool>(hooks.attr("keeps_layout")),
           .frees_in_stream_order = nb::cast<bool>(hooks.attr("frees_in_stream_order"))};
 }
@@ -67,7 +68,7 @@ Library const& library_of(nb::handle array) {
 
   Library const library = examine(array);
   bool const may_vary = (type->tp_flags & Py_TPFLAGS_HEAPTYPE) != 0 || type->tp_dictoffset != 0;
-  if (!library.empty && may_vary) {
+  if (!library.empty && !library.has_framework && may_vary) {
     return generic.try_emplace({library.protocol, library.exchange_api}, library).first->second;
   }
   Py_INCREF(type);

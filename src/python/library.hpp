@@ -26,6 +26,7 @@ struct Library {
   // A hook that the library lacks is a null handle.
   nb::handle attributes, readable, writable, written, current_stream, empty, empty_like, address,
       finish, memory;
+  bool has_framework = false;
   bool keeps_layout = true;
   bool frees_in_stream_order = false;
 };

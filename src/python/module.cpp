@@ -10,9 +10,8 @@
 #include <shoal/shoal.hpp>
 
 #include "batch/builtins.hpp"
-#include "batch/decompositions.hpp"
-#include "batch/triangular.hpp"
 #include "cpu/instruction_set.hpp"
+#include "cpu/threads.hpp"
 #include "cuda/cublas.hpp"
 #include "cuda/device.hpp"
 #include "cuda/disk_cache.hpp"
@@ -28,8 +27,11 @@
 #include "python/launch/kernel.hpp"
 #include "python/list.hpp"
 #include "python/numpy.hpp"
+#include "python/primitives.hpp"
 #include "python/products.hpp"
 #include "python/sort.hpp"
+#include "python/variant.hpp"
+#include "python/xla.hpp"
 
 namespace shoal::python {
 namespace {
@@ -58,35 +60,10 @@ void bind_operations(nb::module_& module) {
       },
       "operation"_a, "inputs"_a, "out"_a.none(), "raising"_a, "info"_a.none(), "axes"_a.none(),
       "vector"_a, "stream"_a.none());
-  module.def("multiply", multiply, "operation"_a, "inputs"_a, "out"_a.none(), "dtype"_a.none(),
-             "axes"_a.none(), "stream"_a.none());
-  module.def("gemm", gemm, "a"_a.none(), "b"_a.none(), "c"_a, "alpha"_a.none(), "beta"_a.none(),
-             "trans_a"_a, "trans_b"_a, "axes"_a.none(), "stream"_a.none());
-  nb::class_<detail::Variant>(module, "Variant")
-      .def(
-          "__call__",
-          [](detail::Variant variant, nb::tuple const& inputs, nb::handle out, int raising,
-             nb::handle info, nb::handle axes, bool vector, nb::handle stream) {
-            variant.options.vector = vector;
-            return call(*variant.operation, inputs, {out, info, axes, stream}, raising,
-                        variant.options);
-          },
-          "inputs"_a, "out"_a.none(), "raising"_a, "info"_a.none(), "axes"_a.none(), "vector"_a,
-          "stream"_a.none());
-  module.def("cholesky_variant", detail::cholesky_variant);
-  module.def("cho_solve_variant", detail::cho_solve_variant);
-  module.def("solve_positive_variant", detail::solve_positive_variant);
-  module.def("solve_triangular_variant", detail::solve_triangular_variant);
-  module.def("eigh_variant", detail::eigh_variant);
-  module.def("funmh_variant", [](int function, bool lower) {
-    return detail::funmh_variant(static_cast<Function>(function), lower);
-  });
-  module.def("polar_variant", detail::polar_variant);
-  module.def("lstsq_variant", detail::lstsq_variant, "cutoff"_a.none());
-  module.def("pinv_variant", detail::pinv_variant, "cutoff"_a.none());
   module.attr("NOT_FINITE") = static_cast<int>(core::not_finite);
   module.def("set_num_threads", set_num_threads);
   module.def("get_num_threads", get_num_threads);
+  module.def("limit_own_threads", cpu::limit_own_threads);
 }
 
 void bind_environment(nb::module_& module) {
@@ -155,6 +132,10 @@ NB_MODULE(_core, module) {
   shoal::cuda::set_nvrtc_loader([] { load_from_packages("nvrtc"); });
   shoal::cuda::set_cublas_loader([] { load_from_packages("cublas"); });
   bind_operations(module);
+  bind_variants(module);
+  bind_primitives(module);
+  bind_products(module);
+  bind_xla(module);
   bind_list(module);
   bind_device_memory(module);
   bind_environment(module);

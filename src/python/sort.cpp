@@ -44,8 +44,16 @@ class Sort {
         function_(function_names.at(static_cast<int>(result))),
         placement_(function_) {
     if (!stream.is_none()) asked_stream_ = import_stream(stream, function_);
-    for (int i = 0; i < count_; ++i) import(inputs_[i], inputs[i], name_of_input(i), false);
+  }
 
+  /// Returns false if an input's framework must see the call.
+  bool import_inputs(nb::tuple const& inputs) {
+    for (int i = 0; i < count_; ++i) {
+      Slot& slot = inputs_[i];
+      slot.given = inputs[i];
+      if (!try_import_array(slot.given, argument(name_of_input(i), false), slot)) return false;
+      placement_.add(name_of_input(i), slot.home);
+    }
     if (is_complex(keys().dtype)) {
       refuse<TypeError>(name_of_input(0), " is ", facts(keys().dtype).name,
                         ", but must be real: complex numbers have no order");
@@ -54,6 +62,7 @@ class Sort {
       refuse("keys is ", to_string(keys().shape), ", so values must be too, but is ",
              to_string(inputs_[1].array.shape));
     }
+    return true;
   }
 
   nb::object run(std::optional<Offset> axis, bool descending, nb::handle out) {
@@ -99,10 +108,8 @@ class Sort {
   Array const& keys() const { return inputs_[0].array; }
   char const* name_of_input(int i) const { return count_ == 1 ? "a" : i == 0 ? "keys" : "values"; }
 
-  void import(Slot& slot, nb::handle object, char const* name, bool written) {
-    slot.given = object;
-    import_array(object, {function_, name, written, asked_stream_.value_or(nullptr)}, slot);
-    placement_.add(name, slot.home);
+  Argument argument(char const* name, bool written) const {
+    return {function_, name, written, asked_stream_.value_or(nullptr)};
   }
 
   /// It keeps the order that the keys' axes have in memory, so that neither is read across.
@@ -126,7 +133,9 @@ class Sort {
     for (int i = 0; i < count_; ++i) {
       nb::handle const object = is_tuple ? nb::handle(PyTuple_GET_ITEM(out.ptr(), i)) : out;
       if (object.is_none()) continue;
-      import(outputs_[i], object, "out", true);
+      outputs_[i].given = object;
+      import_array(object, argument("out", true), outputs_[i]);
+      placement_.add("out", outputs_[i].home);
       Array const& array = outputs_[i].array;
       Array const wanted = describe_output(i);
       if (array.dtype != wanted.dtype) {
@@ -224,7 +233,8 @@ void bind_sort(nb::module_& module) {
         Result const result = indices              ? Result::indices
                               : inputs.size() == 1 ? Result::keys
                                                    : Result::keys_and_values;
-        return Sort(result, inputs, stream).run(axis, descending, out);
+        Sort sort(result, inputs, stream);
+        return sort.import_inputs(inputs) ? sort.run(axis, descending, out) : nb::not_implemented();
       },
       "inputs"_a, "indices"_a, "axis"_a.none(), "descending"_a, "out"_a.none(), "stream"_a.none());
 }

@@ -1,4 +1,4 @@
-"""What only JAX has: arrays that never change, tracers, and work on streams of its own."""
+"""What only JAX has: arrays that never change, and work on streams of its own."""
 
 import numpy as np
 import pytest
@@ -19,13 +19,6 @@ def test_writing_to_an_array_is_refused(library, a):
     with pytest.raises(ValueError, match="info is a JAX array"):
         shoal.inv(array, info=library.put(np.zeros(37, np.int32)))
     assert_same_bits(library.get(array), a)
-
-
-@both_devices
-@pytest.mark.parametrize("transformation", ["jit", "vmap", "jacfwd"])
-def test_a_tracer_is_refused(library, a, transformation):
-    with pytest.raises(ValueError, match="a is being traced"):
-        getattr(library.jax, transformation)(shoal.inv)(library.put(a[:2]))
 
 
 @both_devices

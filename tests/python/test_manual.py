@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from support.machine import need_installed
 
 ROOT = Path(__file__).parents[2]
 
@@ -23,3 +24,10 @@ def test_the_code_on_a_page_runs(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     assert blocks
     exec("\n".join(blocks), {})
+
+
+@pytest.mark.compiler
+def test_the_code_for_frameworks_runs():
+    for package in ("torch", "jax", "dask", "xarray"):
+        need_installed(package, for_gpu=False)
+    test_the_code_on_a_page_runs("docs/frameworks.md")

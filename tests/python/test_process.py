@@ -51,7 +51,7 @@ def test_host_work_loads_neither_cuda_nor_any_framework():
         check_host()
         shoal.lu_solve(shoal.lu_factor(memoryview(a)), [1, 2, 3])
         shoal.det(shoal.from_pointer(a.ctypes.data, a.shape, a.dtype))
-        others = {"cuda", "cupy", "jax", "numba", "pycuda", "scipy", "torch"}
+        others = {"cuda", "cupy", "dask", "jax", "numba", "pycuda", "scipy", "torch"}
         print(sorted(others & set(sys.modules) - at_start))
         maps = open("/proc/self/maps").read()
         print([name for name in ("libcuda", "libnvrtc") if name in maps])

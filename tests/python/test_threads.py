@@ -109,3 +109,12 @@ def test_the_default_limit_is_the_variable_or_the_cores_allowed():
     """
     assert run_script(script, SHOAL_NUM_THREADS=7) == "7\n"
     assert run_script(script, SHOAL_NUM_THREADS=None) == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("own", "shared", "expected"), [(None, 1, 1), (3, 1, 3), (None, "x", None)]
+)
+def test_the_default_gives_way_to_omp_num_threads(own, shared, expected):
+    script = "import shoal; print(shoal.get_num_threads())"
+    count = int(run_script(script, SHOAL_NUM_THREADS=own, OMP_NUM_THREADS=shared))
+    assert count == (expected or len(os.sched_getaffinity(0)))

@@ -1,4 +1,4 @@
-"""What only PyTorch has: lazy views, gradients and version counters."""
+"""What only PyTorch has: lazy views and version counters."""
 
 import numpy as np
 import pytest
@@ -49,15 +49,6 @@ def test_an_expanded_tensor_is_read_but_not_written(library, a):
 
 
 @both_devices
-def test_a_tensor_that_requires_gradients_is_refused(library, a):
-    plain, tracked = library.put(a), library.put(a).requires_grad_()
-    with pytest.raises(ValueError, match=r"shoal\.solve: b requires gradients"):
-        shoal.solve(plain, tracked)
-    with pytest.raises(ValueError, match=r"shoal\.inv: out requires gradients"):
-        shoal.inv(plain, out=tracked)
-
-
-@both_devices
 def test_a_parameter_is_accepted_where_no_gradients_are_recorded(library, a):
     parameter = library.torch.nn.Parameter(library.put(a))
     with library.torch.no_grad():
@@ -67,27 +58,9 @@ def test_a_parameter_is_accepted_where_no_gradients_are_recorded(library, a):
 
 
 @with_libraries("torch_cpu")
-def test_a_forward_mode_tangent_is_not_dropped(library, a):
-    forward_ad = library.torch.autograd.forward_ad
-    with forward_ad.dual_level():
-        dual = forward_ad.make_dual(library.put(a), library.put(a))
-        with pytest.raises(ValueError, match="requires gradients"):
-            shoal.inv(dual)
-
-
-@with_libraries("torch_cpu")
-def test_a_tracer_is_refused_since_it_would_miss_the_work(library, a):
-    from torch.fx.experimental.proxy_tensor import make_fx
-
-    with pytest.raises(ValueError, match="a is being traced"):
-        make_fx(lambda x: shoal.inv(x))(library.put(a))
-
-
-@with_libraries("torch_cpu")
-def test_tensors_without_strided_memory_are_refused_by_name(library, a):
-    for tensor in (library.put(a).to_sparse(), library.put(a).to("meta")):
-        with pytest.raises(TypeError, match="a is not a plain strided array"):
-            shoal.inv(tensor)
+def test_a_sparse_tensor_is_refused_by_name(library, a):
+    with pytest.raises(TypeError, match="a is not a plain strided array"):
+        shoal.inv(library.put(a).to_sparse())
 
 
 @both_devices

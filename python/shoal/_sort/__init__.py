@@ -12,6 +12,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from shoal import _core
 from shoal._batch import Batch
 from shoal._linalg import Array
+from shoal._primitive import compiled_as
 from shoal._tracing import traceable
 
 _KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
@@ -98,7 +99,7 @@ def _sort(
     if type(keys) is list:
         keys = Batch._from_sequence(keys, written=False) or keys
     if not isinstance(keys, Batch):
-        return _core.sort(inputs, function == "argsort", axis, bool(descending), out, stream)
+        return sort_arrays(function, inputs, axis, bool(descending), out, stream)
 
     if out is not None:
         raise TypeError(f"shoal.{function}: out cannot be given for a Batch. Sort its entries.")
@@ -111,3 +112,27 @@ def _sort(
         for entries in zip(keys, *inputs[1:], strict=True)
     ]
     return Batch(results) if len(inputs) == 1 else map(Batch, zip(*results, strict=True))
+
+
+def _sort_to_compile(*arguments: Any) -> Any:
+    from shoal._frameworks import torch_compile
+
+    return torch_compile.sort(*arguments)
+
+
+@compiled_as(_sort_to_compile)
+def sort_arrays(
+    function: str,
+    inputs: tuple[Array, ...],
+    axis: int | None,
+    descending: bool,
+    out: Any,
+    stream: object,
+) -> Any:
+    """Do the sort that has this name, on anything but a `Batch`."""
+    result = _core.sort(inputs, function == "argsort", axis, descending, out, stream)
+    if result is not NotImplemented:
+        return result
+    from shoal._frameworks import framework_of
+
+    return framework_of(*inputs).sort(function, inputs, axis, descending, out, stream)
