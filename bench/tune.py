@@ -15,7 +15,7 @@ from shoal import _core
 Tuning = tuple[int, int, int]
 """Team size, threads per block and register cap, as in `cuda::Tuning`."""
 
-_HELD = {"qr_r": 1, "qr": 1, "eigh": 1, "eigvalsh": 1, "svd": 2, "svdvals": 1}
+_HELD = {"qr_r": 1, "qr": 1, "eigh": 1, "svd": 2}
 """The matrices that each decomposition keeps in registers. Its team is at most a warp."""
 
 OPERATIONS = ("inv", "solve", "det", "lu_factor", "cholesky", *_HELD)
@@ -68,9 +68,10 @@ def candidates(cell: Cell) -> list[Tuning]:
             fits = 24 <= words <= most and rows <= 5 and rows * team < 1.7 * cell.n
         if fits:
             threads = 64 if team == 1 else max(team, 32)
-            spare = 56 if cell.operation in _HELD else 36
-            caps = [cap for cap in REGISTER_CAPS if cap >= words + spare and team > 1][:1]
+            caps = [cap for cap in REGISTER_CAPS if cap >= words + 36 and team > 1][:1]
             found += [(team, threads, cap) for cap in (0, *caps)]
+            if cell.operation in ("eigh", "svd") and len(found) >= 4:
+                break  # one member runs the iteration, so larger teams only add idle ones
     return found
 
 

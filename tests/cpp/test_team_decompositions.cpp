@@ -22,7 +22,8 @@ std::vector<HostTeam> teams() {
   return {
       make_team<float, 4, everything, 7, 7, any_extent>(OfSquares{}),
       make_team<core::Complex<double>, 2, nothing, any_extent, any_extent, any_extent>(OfSquares{}),
-      make_team<core::Complex<double>, 2, everything, 7, 3, any_extent>(OfAnyShape{}),
+      make_team<double, 4, everything, 14, 14, any_extent>(op::Table<op::Qr, op::Funmh, op::Svd>{}),
+      make_team<core::Complex<double>, 2, everything, 35, 6, any_extent>(OfAnyShape{}),
       make_team<float, 4, nothing, any_extent, any_extent, any_extent>(OfAnyShape{}),
   };
 }

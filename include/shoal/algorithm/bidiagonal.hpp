@@ -16,21 +16,21 @@ SHOAL_FN auto bidiagonalise(A& a, P& p, Band<A>& band, Column& room) {
   auto const team = a.team();
   Real determinant = constant<Real>(1);
   Real off{};
-  each_step(a, a.cols(), [&](int k) {
+  each_step(a, a.cols(), [&](Step k) {
     Reflector<Column> left(room, k);
     BandEntry<Real> const entry{left.annihilate(column_of(a, k)), off};
     if (team.rank() == 0) band[k] = entry;
     left.store(a, k);
-    left.reflect_columns(a, k + 1, a.cols(), /*adjoint=*/true);
+    left.reflect_columns(a, k.plus(1), a.cols(), /*adjoint=*/true);
     determinant = determinant * left.determinant();
-    if (k + 1 == a.cols()) return;
+    if (!k.is_below(a.cols() - 1)) return;
 
-    auto const row = share_row(a, Natural{}, k, rolls_steps<A> ? 0 : k + 1);
-    each(first_own_row(a, k + 1), a.own_rows(), [&](int r) {
+    Reflector<Column> right(room, k.plus(1));
+    auto const row = share_row(a, Natural{}, k, k.low + 1);
+    each(right.top(), a.own_rows(), [&](int r) {
       int const j = team.row(r);
       room(r, 0) = k < j && j < a.cols() ? conj(row[j]) : T{};
     });
-    Reflector<Column> right(room, k + 1);
     off = right.annihilate([&](int r) { return room(r, 0); });
     if constexpr (is_wanted<P>) right.store(p, k);
     right.reflect_rows(a);

@@ -30,11 +30,12 @@ class HouseholderQr {
   SHOAL_FN void factor() {
     compiled_once(factors, [&](A& a) {
       each(a.own_rows(), [&](int r) { diagonal_(r, 0) = RealOf<T>{}; });
-      each_step(a, steps(), [&](int k) {
+      each_step(a, steps(), [&](Step k) {
         Reflector<Column> h(room_, k);
-        auto const beta = h.annihilate(column_of(a, k));
-        h.store(a, k);
-        h.reflect_columns(a, k + 1, a.cols(), /*adjoint=*/true);
+        auto const column = column_of(a, k);
+        auto const beta = h.annihilate(column);
+        h.store(a, k, column);
+        h.reflect_columns(a, k.plus(1), a.cols(), /*adjoint=*/true);
         each(h.top(), as_extent<Either<A::in_registers, decltype(a.own_rows()), int>>(h.top() + 1),
              [&](int r) {
                diagonal_(r, 0) = select(a.team().row(r) - k == 0, beta, diagonal_(r, 0));
@@ -96,10 +97,10 @@ class HouseholderQr {
   template <bool Adjoint, class B>
   SHOAL_FN void reflect(B& matrix) {
     compiled_once(matrix, [&](B& b) {
-      each_step(b, steps(), [&](int step) {
-        Reflector<Column> h(room_, Adjoint ? step : steps() - 1 - step);
-        h.recall(factors, h.pivot);
-        h.reflect_columns(b, 0, b.cols(), Adjoint);
+      each_step</*Reversed=*/!Adjoint>(b, steps(), [&](Step k) {
+        Reflector<Column> h(room_, k);
+        h.recall(factors, k);
+        h.reflect_columns(b, Step::exactly(0), b.cols(), Adjoint);
       });
     });
   }

@@ -6,6 +6,7 @@
 #include <shoal/core/common.hpp>
 #include <shoal/core/exponent.hpp>
 #include <shoal/core/reduction.hpp>
+#include <shoal/core/steps.hpp>
 
 namespace shoal::core {
 
@@ -16,16 +17,16 @@ struct Reflector {
   using Real = RealOf<T>;
 
   Column& v;
-  int pivot;
+  Step pivot;
   T tau{};
 
-  SHOAL_FN Reflector(Column& room, int pivot) : v(room), pivot(pivot) {}
+  SHOAL_FN Reflector(Column& room, Step pivot) : v(room), pivot(pivot) {}
 
   /// The first own row in which any member's v is not zero.
-  SHOAL_FN int top() const { return first_own_row(v, pivot); }
+  SHOAL_FN int top() const { return pivot.low / Team::size; }
 
   /// One real number needs no reflecting.
-  SHOAL_FN bool is_needed() const { return is_complex<T> || pivot + 1 < v.rows(); }
+  SHOAL_FN bool is_needed() const { return is_complex<T> || pivot.is_below(v.rows() - 1); }
 
   /// Chooses H so that Hᴴ x is zero below the pivot and real there, and returns that number.
   /// `x(r)` is the entry in an own row.
@@ -55,18 +56,22 @@ struct Reflector {
     return select(is_done, real(first), beta * size.unscale());
   }
 
-  /// Keeps H in column k of `a`, from the pivot down, with tau in place of the 1.
-  template <class A>
-  SHOAL_FN void store(A& a, int k) const {
-    auto const old = column_of(a, k);
+  /// Keeps H in column k of `a`, with tau in place of the 1, and `above(r)` above that.
+  template <class A, class Above>
+  SHOAL_FN void store(A& a, Step k, Above const& above) const {
     set_column(a, k, top(), [&](int r) {
       int const below = v.team().row(r) - pivot;
-      return select(below > 0, v(r, 0), select(below < 0, old(r), tau));
+      return select(below > 0, v(r, 0), select(below < 0, above(r), tau));
     });
   }
 
   template <class A>
-  SHOAL_FN void recall(A const& a, int k) {
+  SHOAL_FN void store(A& a, Step k) const {
+    store(a, k, [](int /*r*/) { return T{}; });
+  }
+
+  template <class A>
+  SHOAL_FN void recall(A const& a, Step k) {
     auto const stored = column_of(a, k);
     if (is_needed()) tau = at_pivot(stored);
     fill(stored);
@@ -74,14 +79,16 @@ struct Reflector {
 
   /// b = H b, or Hᴴ b, in columns [first, end).
   template <class B, class End>
-  SHOAL_FN void reflect_columns(B& matrix, int first, End end, bool adjoint) const {
+  SHOAL_FN void reflect_columns(B& matrix, Step first, End end, bool adjoint) const {
     if (!is_needed()) return;
     compiled_once(matrix, [&, t = conj_if(adjoint, tau), top = top()](B& b) {
-      strips_from(b, first, end, [&](auto columns) {
+      strips_from(first, end, [&](auto columns) {
         auto sums = sum_down<T>(b, top, columns, [&](T sum, int r, int j) {
           return plus_product(sum, conj(v(r, 0)), b(r, j));
         });
-        columns([&](int place, int j) { sums[place] = select(j >= first, sums[place] * t, T{}); });
+        columns([&](int place, int j) {
+          sums[place] = select(first.is_below(j + 1), sums[place] * t, T{});
+        });
         each(top, b.own_rows(), [&](int r) {
           T const factor = v(r, 0);
           update_strip(
@@ -97,7 +104,7 @@ struct Reflector {
   template <class A>
   SHOAL_FN void reflect_rows(A& a) const {
     if (!is_needed()) return;
-    auto const entry = share_entries(v, pivot);
+    auto const entry = share_entries(v, top());
     in_strips(top(), a.own_rows(), [&](auto rows) {
       auto sums = dot_rows(a, rows, pivot, entry);
       rows([&](int place, int /*r*/) { sums[place] = sums[place] * tau; });
@@ -117,7 +124,7 @@ struct Reflector {
 
  private:
   /// The first own row that is below the pivot for any member.
-  SHOAL_FN int next() const { return first_own_row(v, pivot + 1); }
+  SHOAL_FN int next() const { return (pivot.low + 1) / Team::size; }
 
   template <class X>
   SHOAL_FN T at_pivot(X const& x) const {
@@ -149,16 +156,15 @@ template <int Shift, class A, class Count, class Column>
 SHOAL_FN void multiply_reflectors(A& matrix, Count count, Column& room) {
   using T = typename A::Value;
   compiled_once(matrix, [&](A& a) {
-    each_step(a, count, [&](int step) {
-      int const j = count - 1 - step;
+    each_step</*Reversed=*/true>(a, count, [&](Step j) {
       Reflector<Column> h(room, j);
-      if (j >= Shift) {
-        h.recall(a, j - Shift);
-        h.reflect_columns(a, j + 1, count, /*adjoint=*/false);
+      if (!j.is_below(Shift)) {
+        h.recall(a, j.plus(-Shift));
+        h.reflect_columns(a, j.plus(1), count, /*adjoint=*/false);
       }
       set_column(a, j, 0, [&](int r) {
         T const unit = select(a.team().row(r) - j == 0, constant<T>(1), T{});
-        bool const is_reflected = j >= Shift && h.is_needed() && r >= h.top();
+        bool const is_reflected = !j.is_below(Shift) && h.is_needed() && r >= h.top();
         return is_reflected ? minus_product(unit, h.tau, room(r, 0)) : unit;
       });
     });

@@ -4,6 +4,7 @@
 
 #include <shoal/algorithm/band.hpp>
 #include <shoal/core/reduction.hpp>
+#include <shoal/core/steps.hpp>
 
 namespace shoal::core {
 
@@ -23,11 +24,11 @@ SHOAL_FN void compose(C& result, X const& x, AnyBand const& weights, X const& y)
     auto column = make_column<T>(c);
     each(x.own_rows(), c.own_rows(), [&](int r) { column(r, 0) = T{}; });
     if constexpr (rolls_steps<C>) each_entry(c, [&](int r, int j) { c(r, j) = T{}; });
-    each_step(x, c.cols(), [&](int j) {
+    each_step(x, c.cols(), [&](Step j) {
       auto const row = share_row(y, Natural{}, j);
       in_strips(0, x.own_rows(), [&](auto rows) {
-        auto const sums =
-            dot_rows(x, rows, 0, [&](int k) { return conj(row[k]) * weights[k].off; });
+        auto const sums = dot_rows(x, rows, Step::exactly(0),
+                                   [&](int k) { return conj(row[k]) * weights[k].off; });
         rows([&](int place, int r) { column(r, 0) = sums[place]; });
       });
       set_column(c, j, 0, [&](int r) { return column(r, 0); });

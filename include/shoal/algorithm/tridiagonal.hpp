@@ -11,7 +11,7 @@ namespace shoal::core {
 template <class A, class Column>
 SHOAL_FN void reflect_both_sides(A& a, Reflector<Column> const& h, Column& w) {
   using T = typename A::Value;
-  auto const v_entry = share_entries(h.v, h.pivot);
+  auto const v_entry = share_entries(h.v, h.top());
   in_strips(h.top(), a.own_rows(), [&](auto rows) {
     auto const sums = dot_rows(a, rows, h.pivot, v_entry);
     rows([&](int place, int r) {
@@ -23,7 +23,7 @@ SHOAL_FN void reflect_both_sides(A& a, Reflector<Column> const& h, Column& w) {
   T const half = overlap * h.tau * constant<RealOf<T>>(0.5);
   each(h.top(), w.own_rows(), [&](int r) { w(r, 0) = minus_product(w(r, 0), half, h.v(r, 0)); });
 
-  auto const w_entry = share_entries(w, h.pivot);
+  auto const w_entry = share_entries(w, h.top());
   in_strips(h.top(), a.own_rows(), [&](auto rows) {
     auto own_v = zeros_for<T>(rows);
     auto own_w = own_v;
@@ -49,12 +49,12 @@ SHOAL_FN void tridiagonalise(A& matrix, Band<A>& band, Column& v) {
   compiled_once(matrix, [&](A& a) {
     auto w = make_column<typename A::Value>(a);
     RealOf<typename A::Value> off{};
-    each_step(a, a.cols(), [&](int k) {
+    each_step(a, a.cols(), [&](Step k) {
       auto const column = column_of(a, k);
       typename Band<A>::Entry const entry{real(at_row(a, k, column)), off};
       if (a.team().rank() == k % A::Team::size) band[k] = entry;
-      if (k + 1 == a.cols()) return;
-      Reflector<Column> h(v, k + 1);
+      if (!k.is_below(a.cols() - 1)) return;
+      Reflector<Column> h(v, k.plus(1));
       off = h.annihilate(column);
       h.store(a, k);
       if (h.is_needed()) reflect_both_sides(a, h, w);

@@ -1,7 +1,6 @@
 // Vectors of which every member of a team can reach every entry.
 #pragma once
 
-#include <shoal/core/steps.hpp>
 #include <shoal/core/view.hpp>
 
 namespace shoal::core {
@@ -35,9 +34,8 @@ SHOAL_FN void each_own_row(A const& a, int first, Body const& body) {
   });
 }
 
-/// The entries of a column from row `first` down, or in a rolled step all, as a function that every
-/// member can call. It stays valid as `share_row`'s result does, and for one thread, until the
-/// column changes.
+/// The entries of a column, from the own rows `first` on, as a function that every member can call.
+/// It stays valid as `share_row`'s result does, and for one thread, until the column changes.
 template <class Column>
 SHOAL_FN auto share_entries(Column const& column, int first) {
   using T = typename Column::Value;
@@ -45,8 +43,7 @@ SHOAL_FN auto share_entries(Column const& column, int first) {
     return [&column](int i) -> T { return column(i, 0); };
   } else {
     T* const buffer = column.team().workspace->template next_row_buffer<T>();
-    each_own_row(column, first_own_row(column, first),
-                 [&](int r, int i) { buffer[i] = column(r, 0); });
+    each_own_row(column, first, [&](int r, int i) { buffer[i] = column(r, 0); });
     column.team().sync();
     return [buffer](int i) -> T { return buffer[i]; };
   }

@@ -65,6 +65,7 @@ struct Eigvalsh : Eigh {
   static constexpr char const* name = "eigvalsh";
   static constexpr char const* type = "Eigvalsh";
   static constexpr char const* signature = "(n,n) a -> real (n) w";
+  static constexpr char const* tuned_as = "eigh";
 };
 
 struct GeneralisedEigh : HermitianProblem {

@@ -20,6 +20,7 @@ struct Svdvals : SingularProblem {
   static constexpr char const* name = "svdvals";
   static constexpr char const* type = "Svdvals";
   static constexpr char const* signature = "(m,n) a -> real (min) s";
+  static constexpr char const* tuned_as = "eigh";
   static constexpr Needs needs = holding(1, 0);
 
   template <class Team, class A, class S>
