@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from shoal._linalg import Array, Axes, raising_mask
 from shoal._primitive import caller
-from shoal._tracing import traceable
 
 _QR = {
     "reduced": caller("qr", False),
@@ -47,7 +46,6 @@ class SVDResult(NamedTuple):
     Vh: Array
 
 
-@traceable
 def qr(
     a: Array,
     mode: str = "reduced",
@@ -84,7 +82,6 @@ def _pencil(function: str, a: Array, b: Array | None, uplo: object) -> tuple[Arr
     return (a,) if b is None else (a, b)
 
 
-@traceable
 def eigh(
     a: Array,
     UPLO: str = "L",  # noqa: N803
@@ -112,7 +109,6 @@ def eigh(
     return results if eigvals_only else EighResult(*results)
 
 
-@traceable
 def eigvalsh(
     a: Array,
     UPLO: str = "L",  # noqa: N803
@@ -131,7 +127,6 @@ def eigvalsh(
     return run(inputs, out, raising_mask(check), info, axes, False, stream)
 
 
-@traceable
 def svd(
     a: Array,
     full_matrices: bool = True,
@@ -154,7 +149,6 @@ def svd(
     return SVDResult(*results) if compute_uv else results
 
 
-@traceable
 def svdvals(
     x: Array,
     *,

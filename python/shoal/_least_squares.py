@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from shoal._linalg import Array, Axes, raising_mask
 from shoal._primitive import caller
-from shoal._tracing import traceable
 
 
 class LstsqResult(NamedTuple):
@@ -26,7 +25,6 @@ def _as_cutoff(function: str, value: float | None) -> float | None:
     return None if value is None else float(value)
 
 
-@traceable
 def lstsq(
     a: Array,
     b: Array,
@@ -49,7 +47,6 @@ def lstsq(
     return LstsqResult(*run((a, b), out, raising_mask(check), info, axes, bool(vector), stream))
 
 
-@traceable
 def pinv(
     a: Array,
     rcond: float | None = None,

@@ -216,6 +216,11 @@ _DASK = Library(
     writable=lambda _array: "is a Dask array, and those are read-only",
     framework="dask",
 )
+_TRACED = Library(
+    readable=lambda _array: "is being traced by shoal.fuse, and has no memory",
+    writable=lambda _array: "is being traced by shoal.fuse, and cannot be written",
+    framework="fuse",
+)
 _UNKNOWN = Library(frees_in_stream_order=False)
 _UNKNOWN_WITH_STREAM = replace(_UNKNOWN, names_its_stream=True)
 
@@ -258,6 +263,8 @@ def library_of(array: Any) -> Library:
         return _jax(sys.modules["jax"])
     if made_by("dask.array", "Array"):
         return _DASK
+    if made_by("shoal._fuse.traced", "Traced"):
+        return _TRACED
     if made_by("numba.cuda", "cudadrv", "devicearray", "DeviceNDArrayBase"):
         return _numba(sys.modules["numba.cuda"])
     if made_by("pycuda.gpuarray", "GPUArray"):

@@ -17,7 +17,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 from shoal import _core
 from shoal._primitive import caller
-from shoal._tracing import traceable
 
 Array: TypeAlias = Any
 """An array with DLPack, the CUDA Array Interface or the buffer protocol, or nested lists."""
@@ -49,7 +48,6 @@ def raising_mask(check: bool, check_finite: bool = True) -> int:
     return _EVERY_FAILURE if check_finite else _EVERY_FAILURE & ~_core.NOT_FINITE
 
 
-@traceable
 def inv(
     a: Array,
     *,
@@ -67,7 +65,6 @@ def inv(
     return _INV((a,), out, _EVERY_FAILURE if check else 0, info, axes, False, stream)
 
 
-@traceable
 def solve(
     a: Array,
     b: Array,
@@ -97,7 +94,6 @@ def solve(
     return _SOLVE((a, b), out, raising, info, axes, bool(vector), stream)
 
 
-@traceable
 def det(
     a: Array,
     *,
@@ -114,7 +110,6 @@ def det(
     return _DET((a,), out, _EVERY_FAILURE if check else 0, info, axes, False, stream)
 
 
-@traceable
 def slogdet(
     a: Array,
     *,
@@ -132,7 +127,6 @@ def slogdet(
     return SlogdetResult(sign, log)
 
 
-@traceable
 def lu_factor(
     a: Array,
     overwrite_a: bool = False,  # noqa: ARG001
@@ -156,7 +150,6 @@ def lu_factor(
     return lu, piv
 
 
-@traceable
 def lu_solve(
     lu_and_piv: tuple[Array, Array],
     b: Array,

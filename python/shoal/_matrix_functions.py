@@ -3,13 +3,11 @@
 from shoal._decompositions import reads_lower
 from shoal._linalg import Array, Axes, raising_mask
 from shoal._primitive import caller
-from shoal._tracing import traceable
 
 _EXPM = caller("expm")
 _FUNCTIONS = ("sqrt", "invsqrt", "log", "exp")
 
 
-@traceable
 def polar(
     a: Array,
     side: str = "right",
@@ -33,7 +31,6 @@ def polar(
     return u, p
 
 
-@traceable
 def funmh(
     a: Array,
     function: str,
@@ -57,7 +54,6 @@ def funmh(
     return run((a,), out, raising_mask(check), info, axes, False, stream)
 
 
-@traceable
 def expm(
     A: Array,  # noqa: N803
     *,

@@ -8,13 +8,11 @@ from typing import Any
 from shoal import _core
 from shoal._linalg import Array, Axes
 from shoal._primitive import caller, compiled_as
-from shoal._tracing import traceable
 
 _MATMUL = caller("matmul", None)
 _MATVEC = caller("matvec", None)
 
 
-@traceable
 def matmul(
     a: Array,
     b: Array,
@@ -34,7 +32,6 @@ def matmul(
     return multiply((a, b), out, 0, None, axes, False, stream)
 
 
-@traceable
 def matvec(
     a: Array,
     x: Array,
@@ -53,7 +50,6 @@ def matvec(
     return multiply((a, x), out, 0, None, axes, False, stream)
 
 
-@traceable
 def gemm(
     a: Array,
     b: Array,

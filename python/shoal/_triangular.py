@@ -4,7 +4,6 @@ from itertools import product
 
 from shoal._linalg import Array, Axes, raising_mask
 from shoal._primitive import caller
-from shoal._tracing import traceable
 
 _CHOLESKY = {lower: caller("cholesky", lower) for lower in (False, True)}
 _CHO_SOLVE = {lower: caller("cho_solve", lower) for lower in (False, True)}
@@ -15,7 +14,6 @@ _SOLVE_TRIANGULAR = {
 _TRANS: dict[object, int] = {0: 0, 1: 1, 2: 2, "N": 0, "T": 1, "C": 2}
 
 
-@traceable
 def cholesky(
     a: Array,
     *,
@@ -35,7 +33,6 @@ def cholesky(
     return _CHOLESKY[not upper]((a,), out, raising_mask(check), info, axes, False, stream)
 
 
-@traceable
 def cho_solve(
     c_and_lower: tuple[Array, bool],
     b: Array,
@@ -61,7 +58,6 @@ def cho_solve(
     return _CHO_SOLVE[bool(lower)]((c, b), out, raising, info, axes, bool(vector), stream)
 
 
-@traceable
 def solve_triangular(
     a: Array,
     b: Array,

@@ -112,6 +112,7 @@ void bind_variants(nb::module_& module) {
            "axes"_a.none(), "vector"_a, "stream"_a.none())
       .def("describe", describe, "inputs"_a, "axes"_a.none(), "vector"_a)
       .def("matrix_axes", matrix_axes, "ranks"_a, "axes"_a.none(), "vector"_a)
+      .def_ro("operation", &Variant::operation)
       .def_prop_ro("function", [](Variant const& self) { return self.operation->name; })
       .def_prop_ro("failures", [](Variant const& self) { return self.operation->failures; })
       .def_prop_ro("inputs", operands<true>)

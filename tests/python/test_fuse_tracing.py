@@ -86,8 +86,8 @@ def _filling(a):
         (lambda a: a.cumsum(), AttributeError, ".cumsum cannot be traced"),
         (lambda a: np.add(a, 1, out=a), TypeError, "'out'"),
         (lambda a: a.sum(initial=1), TypeError, "'initial'"),
-        (lambda a: shoal.inv(a, out=a), TypeError, "takes no out="),
-        (lambda a: shoal.solve(a, a, vector=True), ValueError, "solve for b.T"),
+        (lambda a: shoal.inv(a, out=a), ValueError, "cannot write to out"),
+        (lambda a: shoal.solve(a, a, vector=True), ValueError, "for one matrix"),
         (lambda a: np.sin(1j * a), TypeError, r"sin\(x\) takes real numbers"),
         (lambda a: (1j * a).max(), TypeError, "no order"),
         (lambda a: a & a, TypeError, "take conditions"),
@@ -114,9 +114,10 @@ def test_an_error_names_the_users_line_and_the_remedy(a, function, error, messag
     assert str(caught.value).endswith(f'(File "{__file__}", line {line})')
 
 
-def test_numpy_is_not_left_to_puzzle_over_an_array_of_objects(a):
+@pytest.mark.parametrize("inv", [np.linalg.inv, shoal.inv])
+def test_an_array_of_objects_is_explained(a, inv):
     with pytest.raises(TypeError, match=r"Use np\.stack"):
-        shoal.fuse(SQUARE)(lambda a: np.linalg.inv(np.array([*a])))(a)
+        shoal.fuse(SQUARE)(lambda a: inv(np.array([*a])))(a)
 
 
 def test_a_bad_definition_is_refused():

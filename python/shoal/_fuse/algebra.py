@@ -1,4 +1,4 @@
-"""NumPy's reductions and products."""
+"""NumPy's reductions, products and linear algebra."""
 
 import functools
 import math
@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+import shoal
 from shoal._fuse import graph
 from shoal._fuse.entrywise import by_squaring
 from shoal._fuse.form import Kind
@@ -121,3 +122,8 @@ handles(np.linalg.matrix_norm)(lambda x: _norm(x, "fro"))
 if hasattr(np, "matvec"):  # since NumPy 2.2
     handles(np.matvec)(matmul)
     handles(np.vecmat)(lambda v, a: matmul(np.conj(v), a))
+
+handles(np.sort)(shoal.sort)
+handles(np.argsort)(shoal.argsort)
+for _name in {*np.linalg.__all__} & {*shoal.__all__} - {"LinAlgError", "matmul"}:
+    handles(getattr(np.linalg, _name))(getattr(shoal, _name))

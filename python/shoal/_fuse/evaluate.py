@@ -8,7 +8,7 @@ import numpy as np
 
 from shoal._fuse.form import DType, Kind
 from shoal._fuse.program import Program
-from shoal._linalg import raising_mask
+from shoal._primitive import Primitive, caller
 
 _IN_TORCH = {"rint": "round", "sign": "sgn"}
 
@@ -56,10 +56,12 @@ class Evaluator:
     def copy(self, array: Any) -> Any:
         return array.clone() if self._is_torch else array.copy()
 
-    def call(self, function: Callable[..., Any], operands: Sequence[Any], raising: int) -> Any:
-        """Call the function of one of `OPERATIONS`."""
-        keywords = {"check_finite": False} if raising == raising_mask(True, False) else {}
-        return function(*operands, check=self._check and raising != 0, **keywords)
+    def call(
+        self, primitive: Primitive, operands: Sequence[Any], raising: int, info: Any = None
+    ) -> tuple[Any, ...]:
+        run = caller(primitive.name, *primitive.options)
+        results = run(tuple(operands), None, raising if self._check else 0, info, None, False, None)
+        return results if isinstance(results, tuple) else (results,)
 
     def run(self, program: Program, inputs: Sequence[Any]) -> list[Any]:
         values = dict(zip(program.inputs, inputs, strict=True))

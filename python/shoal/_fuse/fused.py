@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shoal._fuse import algebra, entrywise, graph, rules, shapes  # noqa: F401
+from shoal._fuse import algebra, entrywise, graph, shapes  # noqa: F401
 from shoal._fuse.batched import Gufunc, Host, Numbers
 from shoal._fuse.body import Body
 from shoal._fuse.emit import write_body
@@ -15,12 +15,11 @@ from shoal._fuse.form import Kind
 from shoal._fuse.program import Program
 from shoal._fuse.signature import NAME, Binding, Signature
 from shoal._fuse.stepwise import Stepwise
-from shoal._fuse.trace import Trace, refuse
+from shoal._fuse.trace import Trace, refuse, under_way
 from shoal._fuse.traced import Traced, is_traced, lift
 from shoal._fuse.unfused import run_unfused
 from shoal._fuse.watch import Watch
 from shoal._linalg import Array, Axes
-from shoal._tracing import under_way
 
 _MATCH = "Change one to match the other."
 

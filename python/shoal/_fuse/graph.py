@@ -49,7 +49,7 @@ class Node:
     is_product: bool = False
 
     results: tuple[Form, ...] = ()
-    """If there are several, the node stands for all, and a `result_of` it for each."""
+    """If there are several, the node stands for all, and `results_of` it gives one for each."""
 
     operation: _core.Operation | None = None
 
@@ -63,9 +63,13 @@ def input_node(form: Form, position: int) -> Node:
     return Node(form, f"input {position}", (), evaluate=NotImplemented)
 
 
-def result_of(several: Node, position: int) -> Node:
+def _result_of(several: Node, position: int) -> Node:
     form = several.results[position]
     return Node(form, f"result {position}", (several,), lambda _on, arrays: arrays[position])
+
+
+def results_of(node: Node) -> list[Node]:
+    return [_result_of(node, position) for position in range(len(node.results))] or [node]
 
 
 def spell(number: float) -> str:

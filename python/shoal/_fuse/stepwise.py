@@ -1,6 +1,6 @@
 """Runs a fused function on a CPU that has no C++ compiler, with the kernel's results."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from shoal._fuse.batched import Host
 from shoal._fuse.evaluate import Evaluator
 from shoal._fuse.form import DType, Kind
 from shoal._fuse.program import Program
+from shoal._primitive import Primitive
 
 
 class Stepwise(Host):
@@ -43,11 +44,14 @@ class _KeepingStatuses(Evaluator):
         self._statuses = statuses
         statuses[:] = 0
 
-    def call(self, function: Callable[..., Any], operands: Sequence[Any], raising: int) -> Any:
-        info = np.empty(np.broadcast_shapes(*(x.shape[:-2] for x in operands)), np.int32)
-        results = function(*operands, check=False, info=info)
+    def call(
+        self, primitive: Primitive, operands: Sequence[Any], raising: int, info: Any = None
+    ) -> tuple[Any, ...]:
+        ranks = primitive.variant.inputs.values()
+        batches = (x.shape[: x.ndim - rank] for x, rank in zip(operands, ranks, strict=True))
+        info = np.empty(np.broadcast_shapes(*batches), np.int32)
+        results = super().call(primitive, operands, raising, info)
         if raising and info.any():
-            first = results[0] if isinstance(results, tuple) else results
-            is_spoilt = np.isnan(first).reshape((*info.shape, -1))[..., 0]
+            is_spoilt = np.isnan(results[0]).reshape((*info.shape, -1))[..., 0]
             np.copyto(self._statuses, info, where=is_spoilt & (self._statuses == 0))
         return results

@@ -11,10 +11,12 @@ from types import CodeType, FrameType
 from typing import NoReturn
 
 from shoal._fuse.form import DType
-from shoal._tracing import under_way
 
 _CURRENT: ContextVar["Trace | None"] = ContextVar("trace", default=None)
 _OF_OBJECTS = "np.array makes traced values an array of objects. Use np.stack or np.block instead."
+
+under_way: set["Trace"] = set()
+"""Those of all threads. Unlike a context variable, this is no obstacle to `torch.compile`."""
 
 
 @dataclass(eq=False)
@@ -36,7 +38,7 @@ class Trace:
             cause = error.__cause__
             if cause is not None and str(cause).startswith(f"shoal.{self.function}:"):
                 raise cause.with_traceback(error.__traceback__) from None  # NumPy has reworded it
-            if re.search(r"dtype\('O'\)|\bobject arrays", str(error), re.IGNORECASE):
+            if re.search(r"dtype\('O'\)|\bobject arrays|\bis object\b", str(error), re.IGNORECASE):
                 error.add_note(_OF_OBJECTS)
             raise
         finally:

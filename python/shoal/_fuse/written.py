@@ -4,7 +4,6 @@ import itertools
 import re
 from typing import Any
 
-from shoal import _core
 from shoal._fuse.batched import Gufunc
 from shoal._fuse.body import SPARE_VALUES, Body, Step
 from shoal._fuse.form import Form, Kind
@@ -78,8 +77,8 @@ class Written(Gufunc):
         live = (*operands, largest, largest)
         steps = [Step(None, 0, (bound, bound), live)]
         others = (bound, bound, *[bound._replace(cols=1)] * 3)  # no operation has more operands
-        named = [x.type for name, x in OPERATIONS.items() if name.partition("<")[0] in self._words]
-        for type_, rows, cols in itertools.product(named, sides, sides):
+        named = [x for name, x in OPERATIONS.items() if name.partition("<")[0] in self._words]
+        for primitive, rows, cols in itertools.product(named, sides, sides):
             exchanged = (Form(rows, cols, kind), *others)
-            steps.append(Step(_core.operation(type_), raising_mask(True), exchanged, live))
+            steps.append(Step(primitive.variant.operation, raising_mask(True), exchanged, live))
         return steps

@@ -13,7 +13,6 @@ from shoal import _core
 from shoal._batch import Batch
 from shoal._linalg import Array
 from shoal._primitive import compiled_as
-from shoal._tracing import traceable
 
 _KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
 
@@ -25,7 +24,6 @@ class SortByKeyResult(NamedTuple):
     values: Array
 
 
-@traceable
 def sort(
     a: Array,
     axis: SupportsIndex | None = -1,
@@ -45,7 +43,6 @@ def sort(
     return _sort("sort", (a,), axis, descending, out, stream)
 
 
-@traceable
 def argsort(
     a: Array,
     axis: SupportsIndex | None = -1,
@@ -62,7 +59,6 @@ def argsort(
     return _sort("argsort", (a,), axis, descending, out, stream)
 
 
-@traceable
 def sort_by_key(
     keys: Array,
     values: Array,

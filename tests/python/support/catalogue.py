@@ -48,7 +48,7 @@ def real_entries(a, b, c, v, s):
 
 def arithmetic(a, b, c, v, s):
     w, updated = b[:, 0], c.copy()
-    shoal.gemm(a, c, updated, s, 0.5, trans_a=2)
+    shoal.gemm(a, c, updated, 2, 0.5, trans_a=2)
     return (
         a * b - (a - v) / (3 + b) + v[:, None] * s - -(+a) + 1 / (s + 3) - (a - (b - 2)),
         np.stack([v**2, v**3, (v + 2) ** -2, v**0, np.square(v), np.reciprocal(v + 2), abs(v)]),
