@@ -2,26 +2,29 @@
 #pragma once
 
 #include <shoal/algorithm/triangle.hpp>
+#include <shoal/core/panel.hpp>
 
 namespace shoal::core {
 
-/// Finishes a column at a time, and takes it out of those after it. `first` numbers the pivots.
-/// It leaves rubbish above the diagonal.
+/// Finishes a column at a time, and takes it out of those after it. `first` numbers the pivots,
+/// and the first is in row `top`. It leaves rubbish above the diagonal.
 template <class A, class T>
-SHOAL_FN void cholesky_by_columns(A& a, int first, Status<T>& status) {
+SHOAL_FN void cholesky_by_columns(A& a, int first, int top, Status<T>& status) {
   using Real = RealOf<T>;
   each(a.cols(), [&](int k) {
     auto const column = share_column(a, k);
-    Real const pivot = real(column[k]);
+    Real const pivot = real(column[top + k]);
     Real const root = Traits<T>::sqrt(pivot);
     Real const scale = Traits<T>::reciprocal(root);
     each(a.own_rows(), [&](int r) {
-      int const end = (r + 1) * A::Team::size;  // no member's r-th row reaches further
+      int const end = (r + 1) * A::Team::size - top;  // no member's r-th row reaches further
       if (end <= k) return;
       T const entry = a(r, k) * scale;
       T const factor = entry * scale;
-      a(r, k) = a.team().row(r) == k ? T{root} : entry;
-      auto const updated = [&](int j) { return minus_product(a(r, j), factor, conj(column[j])); };
+      a(r, k) = a.team().row(r) == top + k ? T{root} : entry;
+      auto const updated = [&](int j) {
+        return minus_product(a(r, j), factor, conj(column[top + j]));
+      };
       if constexpr (A::in_registers) {
         each(k + 1, a.cols(), [&](int j) {
           if (j < end) a(r, j) = updated(j);
@@ -32,6 +35,24 @@ SHOAL_FN void cholesky_by_columns(A& a, int first, Status<T>& status) {
     });
     // This catches NaN too. Any earlier in the step, it stops NVRTC from unrolling the steps.
     status.fail_if(!(pivot > 0), first + k + 1);
+  });
+}
+
+/// For a team and a matrix in memory: the later columns are loaded and stored once for each panel.
+template <class A, class T>
+SHOAL_FN void cholesky_by_panels(A& a, Status<T>& status) {
+  Workspace const* const workspace = a.team().workspace;
+  each_panel</*Unroll=*/false>(a.cols(), [&](int k, auto size) {
+    auto panel = get_columns<decltype(size)::value>(a, k);
+    cholesky_by_columns(panel, k, k, status);
+    set_columns(a, k, panel);
+    each_entry(panel, [&](int r, int j) {
+      int const i = a.team().row(r);
+      if (i < a.rows()) workspace->template panel_buffer<T>(j)[i] = conj(panel(r, j));
+    });
+    a.team().sync();
+    auto const adjoint = [&](int j, int i) { return workspace->template panel_buffer<T>(j)[i]; };
+    subtract_panel(a, panel, adjoint, k + size);
   });
 }
 
@@ -48,7 +69,7 @@ SHOAL_OUTLINE void cholesky_by_tiles(A const& matrix, Status<T>& status) {
         return tile;
       };
       auto corner = reduced(k, size);
-      cholesky_by_columns(corner, k, status);
+      cholesky_by_columns(corner, k, 0, status);
       set_tile(a, k, k, corner);
 
       RealOf<T> scales[size];
@@ -80,8 +101,10 @@ SHOAL_FN auto cholesky_in_place(A& a) {
   status.require_finite(taint_of(a));
   if constexpr (wants_tiles<A>) {
     cholesky_by_tiles(a, status);
+  } else if constexpr (wants_panels<A> && !A::in_registers) {
+    cholesky_by_panels(a, status);
   } else {
-    cholesky_by_columns(a, 0, status);
+    cholesky_by_columns(a, 0, 0, status);
   }
   return status;
 }

@@ -51,7 +51,7 @@ struct SolvePositive : TriangularSystem {
   static constexpr char const* signature = "(n,n) a, (n,k*?) b -> (n,k*?) out";
   static constexpr int failures = core::singular;
   static constexpr char const* breakdown = Cholesky::breakdown;
-  static constexpr char const* tuned_as = "solve_positive";
+  static constexpr char const* tuned_as = "cholesky";
   static constexpr int cpu_unrolled_up_to = 8;
 
   template <class Team, class A, class B, class X>
