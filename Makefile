@@ -8,6 +8,13 @@ VENV := $(CURDIR)/build/venv
 export PATH := $(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/python$(if $(PYTHONPATH),:$(PYTHONPATH))
 
+# With ccache, the wheel that test-install builds gets its kernels from the build before it.
+ifneq ($(shell command -v ccache),)
+export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+export CCACHE_BASEDIR := /
+export CCACHE_DIR ?= $(CURDIR)/build/ccache
+endif
+
 CXX_FILES = $(shell find bench examples include python src tests tools -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 
 # NVRTC must not be of a later major version than the driver. Without a driver, any will do.

@@ -41,7 +41,11 @@ def test_the_wheel_from_a_git_url_runs_the_main_job(repository, tmp_path):
     home.mkdir()
     run(sys.executable, "-m", "venv", "venv", cwd=home)
     python = home / "venv/bin/python"
-    run(python, "-m", "pip", "wheel", "--no-deps", f"git+{repository.as_uri()}", cwd=home)
+    # The same folder and flags as the release preset's let a compiler cache serve both.
+    settings = ["-Cbuild-dir=build/release", "-Ccmake.define.SHOAL_WERROR=ON"]
+    run(
+        python, "-m", "pip", "wheel", "--no-deps", *settings, f"git+{repository.as_uri()}", cwd=home
+    )
     (wheel,) = home.glob("shoal-*.whl")
     run(python, "-m", "pip", "install", wheel, cwd=home)
 

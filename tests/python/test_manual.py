@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[2]
     [
         "README.md",
         "docs/python.md",
+        "docs/decompositions.md",
         "docs/arrays.md",
         "docs/products.md",
         "docs/batches.md",
