@@ -31,6 +31,8 @@ class Torch:
         self.torch = import_module("torch")
         self.linalg = self.torch.linalg
         self.device = "cuda" if self.torch.cuda.is_available() else "cpu"
+        # PyTorch loads its solvers on first use, which must not be from several threads.
+        self.linalg.inv(self.torch.eye(2, device=self.device))
 
     def tile(self, host: Any, copies: int) -> Any:
         return self.torch.from_numpy(host).to(self.device).repeat(copies, *[1] * (host.ndim - 1))
@@ -126,9 +128,9 @@ def prepare(framework: Torch | Jax, input_bytes: int, cell: tuple[str, int]) -> 
 
 def main() -> None:
     framework = Torch() if sys.argv[1] == "torch" else Jax()
-    input_bytes = int(sys.argv[2] if len(sys.argv) > 2 else 256) * 2**20
+    input_bytes = int(sys.argv[2] if len(sys.argv) > 2 else 128) * 2**20
     cells = list(product(OPERATIONS, SIZES))
-    with ThreadPoolExecutor() as pool:  # which compiles in parallel
+    with ThreadPoolExecutor(8) as pool:  # which compiles in parallel
         prepared = list(pool.map(partial(prepare, framework, input_bytes), cells))
 
     print("| Function | n | Batch | Peer, ns | shoal, ns | Ratio | shoal on the whole batch, ns |")

@@ -59,7 +59,7 @@ class Call {
   /// The type in which the kernel reads or writes an operand.
   DType dtype_of(int operand) const { return dtypes_[operand]; }
 
-  /// Which of an operand's axes has the signature's rows (0) or columns (1), or -1 if none does.
+  /// Which of an operand's axes has its rows (0) or columns (1) as the caller sees them, or -1.
   int matrix_axis(int operand, int axis) const;
 
   /// The type and shape of an output, with dense strides that follow the inputs' layout. It is a

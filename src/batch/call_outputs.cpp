@@ -99,8 +99,10 @@ Dims Call::model_strides(int operand, Bound const& bound, Dims const& shape) con
 }
 
 int Call::matrix_axis(int operand, int axis) const {
-  if (operand < signature().inputs) return axis_of(operand, bound_[operand], axis);
-  return axis_of(operand, find_axes(operand, batch_shape_.size() + matrix_ndim(operand)), axis);
+  Bound const bound = operand < signature().inputs
+                          ? bound_[operand]
+                          : find_axes(operand, batch_shape_.size() + matrix_ndim(operand));
+  return is_transposed(operand) ? bound.axes[axis] : axis_of(operand, bound, axis);
 }
 
 Array Call::describe_output(int output) const {

@@ -41,8 +41,7 @@ Array stand_in(std::vector<Offset> const& shape, DType dtype) {
 /// A shape, and the name of a type.
 using Spec = std::pair<std::vector<Offset>, std::string>;
 
-nb::list describe(Variant const& variant, std::vector<Spec> const& specs, nb::handle axes,
-                  bool vector) {
+nb::list describe(Variant const& variant, std::vector<Spec> const& specs) {
   Operation const& operation = *variant.operation;
   std::vector<Array> inputs;
   for (auto const& [shape, name] : specs) {
@@ -52,7 +51,7 @@ nb::list describe(Variant const& variant, std::vector<Spec> const& specs, nb::ha
     }
     inputs.push_back(stand_in(shape, static_cast<DType>(found - dtype_facts.begin())));
   }
-  Call const call = make_call(variant, inputs, import_axes(axes, operation.name), vector);
+  Call const call = make_call(variant, inputs);
   nb::list described;
   for (int i = 0; i < operation.signature.operand_count; ++i) {
     int const output = i - operation.signature.inputs;
@@ -62,16 +61,14 @@ nb::list describe(Variant const& variant, std::vector<Spec> const& specs, nb::ha
   return described;
 }
 
-/// It needs only the inputs' ranks, since shapes that are all ones always fit.
-nb::list matrix_axes(Variant const& variant, std::vector<int> const& ranks, nb::handle axes,
-                     bool vector) {
+/// It checks the shapes, but the answer depends only on their ranks.
+nb::list matrix_axes(Variant const& variant, std::vector<std::vector<Offset>> const& shapes,
+                     nb::handle axes, bool vector) {
   Operation const& operation = *variant.operation;
   std::vector<Array> inputs;
-  inputs.reserve(ranks.size());
-  for (int const rank : ranks) {
-    inputs.push_back(stand_in(std::vector<Offset>(rank, 1), DType::int32));
-  }
-  Call const call = make_call({&operation, {}}, inputs, import_axes(axes, operation.name), vector);
+  inputs.reserve(shapes.size());
+  for (auto const& shape : shapes) inputs.push_back(stand_in(shape, DType::int32));
+  Call const call = make_call(variant, inputs, import_axes(axes, operation.name), vector);
   nb::list places;
   for (int i = 0; i < operation.signature.operand_count; ++i) {
     nb::list place;
@@ -110,9 +107,9 @@ void bind_variants(nb::module_& module) {
   nb::class_<Variant>(module, "Variant")
       .def("__call__", run<call>, "inputs"_a, "out"_a.none(), "raising"_a, "info"_a.none(),
            "axes"_a.none(), "vector"_a, "stream"_a.none())
-      .def("describe", describe, "inputs"_a, "axes"_a.none(), "vector"_a)
-      .def("matrix_axes", matrix_axes, "ranks"_a, "axes"_a.none(), "vector"_a)
       .def_ro("operation", &Variant::operation)
+      .def("describe", describe)
+      .def("matrix_axes", matrix_axes, "shapes"_a, "axes"_a.none(), "vector"_a)
       .def_prop_ro("function", [](Variant const& self) { return self.operation->name; })
       .def_prop_ro("failures", [](Variant const& self) { return self.operation->failures; })
       .def_prop_ro("inputs", operands<true>)

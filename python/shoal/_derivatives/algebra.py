@@ -78,19 +78,13 @@ def constant(x: Array) -> Array:
     return framework_for(x).constant(x)
 
 
-def _offsets(like: Array) -> Array:
-    """Return how far each entry of one of its matrices is below the diagonal."""
-    rows, columns = (framework_for(like).arange(n, like) for n in like.shape[-2:])
-    return rows[:, None] - columns
-
-
 def on_diagonal(like: Array) -> Array:
-    return _offsets(like) == 0
+    return framework_for(like).eye(like, namespace(like).bool)
 
 
 def identity(like: Array) -> Array:
     """Return one matrix, with the shape and type of those of `like`."""
-    return cast_like(on_diagonal(like), like)
+    return framework_for(like).eye(like, like.dtype)
 
 
 def triangle(x: Array, lower: bool, strict: bool = False) -> Array:
@@ -103,9 +97,9 @@ def invert_triangle(t: Array, lower: bool) -> Array:
 
 
 def half_triangle(x: Array, lower: bool) -> Array:
-    """Return one triangle, with half of the diagonal."""
-    depth = _offsets(x) if lower else -_offsets(x)
-    return x * (cast_like(namespace(x).sign(depth) + 1, x.real) / 2)
+    """Return one triangle of a square, with half of the diagonal."""
+    ones = identity(x.real)
+    return x * (ones.cumsum(0 if lower else 1) - 0.5 * ones)
 
 
 def onto_triangle(gradient: Array, lower: bool) -> Array:

@@ -9,6 +9,8 @@ positional parameters are the step's options. By keyword it asks for what else i
 
 It returns gradients by input name. It must be made of steps and array operations that are linear in
 the cotangents, since forward mode is the adjoint of the rule, which the framework works out.
+
+A fused function needs no rule: the framework differentiates its unfused form.
 """
 
 import inspect
@@ -16,7 +18,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from shoal._derivatives.algebra import Array, framework_for, is_inexact
-from shoal._frameworks.steps import Step, operand_names
+from shoal._frameworks.steps import Custom, Step, operand_names
 from shoal._libraries import Shape, dtype_name
 
 Gradients: TypeAlias = dict[str, Array]
@@ -33,16 +35,12 @@ def rule_for(*names: str) -> Callable[[Rule], Rule]:
     return register
 
 
-def _find(step: Step) -> tuple[Rule, list[str]]:
-    if step.name not in _RULES:
-        raise NotImplementedError(f"shoal.{step.name} has no derivative")
-    return _RULES[step.name]
-
-
 def needed(step: Step, operands: Sequence[Array]) -> list[Array | None]:
     """Return the inputs and outputs, with None for those that the rule can do without."""
     inputs, outputs = operand_names(step)
-    _, asked = _RULES.get(step.name, (None, []))
+    if isinstance(step, Custom):
+        return [*operands[: len(inputs)], *[None] * len(outputs)]
+    _, asked = _RULES[step.name]
     return [
         x if name in asked else None for name, x in zip(inputs + outputs, operands, strict=False)
     ]
@@ -57,16 +55,46 @@ def pull_back(
     """Return the gradient of each input for which `types` has a shape and a type."""
     if all(g is None for g in cotangents):
         return [None] * len(types)
-    rule, asked = _find(step)
+    wanted = [i for i, kind in enumerate(types) if kind]
+    if isinstance(step, Custom):
+        gradients = _through_unfused(step, operands[: len(types)], cotangents, wanted)
+    else:
+        gradients = _by_rule(step, operands, cotangents, wanted)
+    return [
+        _fit(gradients[i], *kind) if kind and gradients[i] is not None else None
+        for i, kind in enumerate(types)
+    ]
+
+
+def _by_rule(
+    step: Step, operands: Sequence[Array], cotangents: Sequence[Array], wanted: Sequence[int]
+) -> dict[int, Array]:
+    rule, asked = _RULES[step.name]
     inputs, outputs = operand_names(step)
     known = dict(zip(inputs + outputs, operands, strict=False))
     known |= {f"g_{name}": g for name, g in zip(outputs, cotangents, strict=False)}
-    known["wanted"] = {name for name, kind in zip(inputs, types, strict=True) if kind}
+    known["wanted"] = {inputs[i] for i in wanted}
     gradients = rule(*step.options, **{name: known[name] for name in asked})
-    return [
-        _fit(gradients[name], *kind) if kind and gradients[name] is not None else None
-        for name, kind in zip(inputs, types, strict=True)
-    ]
+    return {i: gradients[inputs[i]] for i in wanted}
+
+
+def _through_unfused(
+    step: Custom, inputs: Sequence[Array], cotangents: Sequence[Array], wanted: Sequence[int]
+) -> dict[int, Array]:
+    if (unfused := step.unfused) is None:
+        raise NotImplementedError(
+            "shoal.gufunc: a C++ body has no derivative. Write the function with shoal.fuse."
+        )
+
+    def function(*varied: Array) -> list[Array]:
+        chosen = dict(zip(wanted, varied, strict=True))
+        results = unfused(step.options, *(chosen.get(i, x) for i, x in enumerate(inputs)))
+        results = results if isinstance(results, tuple) else (results,)
+        return [x for x, g in zip(results, cotangents, strict=False) if g is not None]
+
+    given = [g for g in cotangents if g is not None]
+    gradients = framework_for(given[0]).pull_back(function, [inputs[i] for i in wanted], given)
+    return dict(zip(wanted, gradients, strict=True))
 
 
 def _fit(gradient: Array, shape: Shape, dtype: Any) -> Array:
@@ -78,15 +106,9 @@ def _fit(gradient: Array, shape: Shape, dtype: Any) -> Array:
 
 
 def push_forward(
-    step: Step,
-    operands: Sequence[Array],
-    tangents: Sequence[Array | None],
-    adjoint: Callable[[Callable[..., Any], Sequence[Array], Sequence[Array]], Sequence[Array]],
+    step: Step, operands: Sequence[Array], tangents: Sequence[Array | None]
 ) -> tuple[Array | None, ...]:
-    """Return each output's tangent, or None for integers.
-
-    `adjoint(linear, like, vectors)` applies the adjoint of a function of arrays like `like`.
-    """
+    """Return each output's tangent, or None for integers."""
     inputs, outputs = operands[: len(tangents)], operands[len(tangents) :]
     types = [
         None if t is None else (x.shape, x.dtype) for x, t in zip(inputs, tangents, strict=True)
@@ -101,4 +123,5 @@ def push_forward(
         return [g for g in gradients if g is not None]
 
     given = [t for t in tangents if t is not None]
-    return tuple(among_outputs(adjoint(linear, list(filter(is_inexact, outputs)), given)))
+    like = list(filter(is_inexact, outputs))
+    return tuple(among_outputs(framework_for(operands[0]).adjoint(linear, like, given)))

@@ -8,6 +8,7 @@ from shoal._derivatives.algebra import (
     Array,
     H,
     adjoint,
+    cast_like,
     framework_for,
     identity,
     is_complex,
@@ -42,14 +43,12 @@ def _through_sign_rule(v: Array, g_phases: Array) -> Array:
     return xp.where(is_chosen, -1j * (g_phases / entries), 0)
 
 
-def _reciprocals(gaps: Array) -> Array:
-    """Invert each entry that is off the diagonal, and clear the others."""
-    xp, diagonal_entry = namespace(gaps), on_diagonal(gaps)
-    return xp.where(diagonal_entry, 0, 1 / xp.where(diagonal_entry, 1, gaps))
-
-
-def _as_diagonal(values: Array | None, like: Array) -> Array | None:
-    return None if values is None else values[..., None] * identity(like).real
+def _over(x: Array, divisors: Array, diagonal: Array | None = None) -> Array:
+    """Divide the entries that are off the diagonal, and put another vector, or zeros, on it."""
+    xp, is_diagonal = namespace(x), on_diagonal(x)
+    quotients = x / xp.where(is_diagonal, 1, divisors)
+    entries = 0 if diagonal is None else cast_like(diagonal[..., None], x)
+    return xp.where(is_diagonal, entries, quotients)
 
 
 def _weighted(left: Array, weights: Array, right: Array) -> Array:
@@ -61,8 +60,7 @@ def _in_eigenbasis(w: Array, v: Array, g_w: Array | None, g_v: Array) -> tuple[A
     if is_complex(v) and v.shape[-1] > 0:
         g_v = g_v + _through_sign_rule(v, _column_products(v, g_v).imag)
     overlaps = product(H(v), g_v)
-    turning = overlaps * _reciprocals(w[..., None, :] - w[..., None])
-    return overlaps, total(turning, _as_diagonal(g_w, v))
+    return overlaps, _over(overlaps, w[..., None, :] - w[..., None], g_w)
 
 
 @rule_for("eigh")
@@ -87,7 +85,7 @@ def _generalised_eigh(
         g_a, g_b = _weighted(v, g_w, H(v)), _weighted(v, -w * g_w, H(v))
     else:
         overlaps, middle = _in_eigenbasis(w, v, g_w, g_v)
-        lengths = overlaps.real * (identity(v).real / 2)
+        lengths = overlaps.real * (identity(v.real) / 2)
         g_a = product(v, middle, H(v))
         g_b = product(v, middle * w[..., None, :] + lengths, H(v), negated=True)
     return {"a": onto_triangle(g_a, lower), "b": onto_triangle(g_b, lower)}
@@ -137,12 +135,10 @@ def _svd(
     left = None if g_u is None else product(H(u), g_u)
     right = None if g_vh is None else product(vh, H(g_vh))
     together, against = total(left, right), total(left, None if right is None else -right)
-    sums = s[..., None, :] + s[..., None]
-    turning = (together - adjoint(together)) * _reciprocals(2 * (s[..., None, :] - s[..., None]))
-    opposing = (against - adjoint(against)) * (
-        0.5 / sums if is_complex(u) else _reciprocals(2 * sums)
-    )
-    g_a = product(u, total(turning, opposing, _as_diagonal(g_s, turning)), vh)
+    together, against = together - adjoint(together), against - adjoint(against)
+    columns, rows = 2 * s[..., None, :], 2 * s[..., None]
+    opposing = against / (columns + rows) if is_complex(u) else _over(against, columns + rows)
+    g_a = product(u, _over(together, columns - rows, g_s) + opposing, vh)
     if g_u is not None and u.shape[-2] > size:
         g_a = g_a + _weighted(outside(u, g_u), 1 / s, vh)
     if g_vh is not None and vh.shape[-1] > size:

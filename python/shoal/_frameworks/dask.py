@@ -38,7 +38,10 @@ class Dask(Framework):
     ) -> Sequence[Any]:
         assert isinstance(step, Primitive), "only derivatives make other steps"
         matrices = steps.describe_matrices(step, inputs)
-        run = partial(_run_primitive, step.name, step.options, raising)
+        if isinstance(step, steps.Custom):
+            run = partial(step.on_chunks, raising != 0)
+        else:
+            run = partial(_run_primitive, step.name, step.options, raising)
         ranks = list(step.variant.inputs.values())
         return map_chunks(step.name, run, inputs, ranks, matrices[len(inputs) :], raising != 0)
 

@@ -1,12 +1,13 @@
 """What the frameworks share: putting a call in standard form, and its results back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numpy.exceptions import AxisError
 
 from shoal._batch import Batch
+from shoal._core import Variant
 from shoal._errors import LinAlgError
 from shoal._frameworks.steps import Step, describe_matrices
 from shoal._libraries import dtype_name
@@ -14,6 +15,16 @@ from shoal._primitive import Primitive
 
 Place = Sequence[int | None]
 """Where an operand has each matrix axis of the signature. A vector has None for one of them."""
+
+
+def find_places(
+    variant: Variant, inputs: Sequence[Any], axes: Any, vector: bool
+) -> Sequence[Place]:
+    """Return each operand's, and refuse shapes that do not fit, unless they are symbolic."""
+    are_known = all(isinstance(n, int) for x in inputs for n in x.shape)
+    return variant.matrix_axes(
+        [x.shape if are_known else [1] * x.ndim for x in inputs], axes, vector
+    )
 
 
 class Framework(ABC):
@@ -48,6 +59,14 @@ class Framework(ABC):
     def write(self, function: str, name: str, target: Any, value: Any) -> Any:
         raise NotImplementedError
 
+    def adopt(self, function: str, inputs: Sequence[Any]) -> list[Any]:
+        if any(isinstance(x, Batch) for x in inputs):
+            raise TypeError(
+                f"shoal.{function}: a Batch cannot be part of a call that is traced, needs a "
+                "gradient or is lazy. Stack its entries."
+            )
+        return [self.asarray(x) for x in inputs]
+
     def call(
         self,
         primitive: Primitive,
@@ -63,15 +82,8 @@ class Framework(ABC):
         variant = primitive.variant
         function = variant.function
         targets = self._targets(function, len(variant.outputs), out, info, stream)
-        if any(isinstance(x, Batch) for x in inputs):
-            raise TypeError(
-                f"shoal.{function}: a Batch cannot be part of a call that is traced, needs a "
-                "gradient or is lazy. Stack its entries."
-            )
-        inputs = [self.asarray(x) for x in inputs]
-        if all(isinstance(n, int) for x in inputs for n in x.shape):  # to get the usual errors
-            variant.describe([(x.shape, dtype_name(x.dtype)) for x in inputs], axes, vector)
-        places = variant.matrix_axes([x.ndim for x in inputs], axes, vector)
+        inputs = self.adopt(function, inputs)
+        places = find_places(variant, inputs, axes, vector)
         standard = self._standardise(primitive, inputs, places[: len(inputs)])
 
         def run(raising: int) -> Any:
@@ -187,8 +199,24 @@ class Differentiable(Framework):
         """Return the integers from 0, on the device of `like`."""
 
     @abstractmethod
+    def eye(self, like: Any, dtype: Any) -> Any:
+        """Return an identity with the shape of one matrix of `like`, and on its device."""
+
+    @abstractmethod
     def constant(self, array: Any) -> Any:
         """Return an array with the same values, whose derivative is zero."""
+
+    @abstractmethod
+    def pull_back(
+        self, function: Callable[..., Any], inputs: Sequence[Any], cotangents: Sequence[Any]
+    ) -> Sequence[Any]:
+        """Apply the adjoint of the derivative of a function that returns a list."""
+
+    @abstractmethod
+    def adjoint(
+        self, linear: Callable[..., Any], like: Sequence[Any], vectors: Sequence[Any]
+    ) -> Sequence[Any]:
+        """Do the same for a linear function, whose inputs are `like` these."""
 
     @abstractmethod
     def join(self, arrays: Sequence[Any], axis: int) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from shoal._frameworks.framework import Framework
-from shoal._frameworks.steps import Step
+from shoal._frameworks.steps import Custom, Step
 from shoal._fuse import operations
 from shoal._fuse.algebra import matmul
 from shoal._fuse.trace import current, refuse
@@ -42,6 +42,8 @@ class Fuse(Framework):
         info: bool = False,  # noqa: ARG002
     ) -> Sequence[Any]:
         assert isinstance(step, Primitive)
+        if isinstance(step, Custom):
+            refuse("a gufunc's C++ cannot be traced. Write it with shoal.fuse, or call it outside.")
         a, *others = inputs
         match step.name, step.options:
             case (("matmul" | "matvec"), _):

@@ -1,13 +1,13 @@
 """JAX arrays that are traced, or spread over several devices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 
 from shoal._frameworks.framework import Differentiable
-from shoal._frameworks.jax_primitive import bind
+from shoal._frameworks.jax_primitive import bind, conjugates
 from shoal._frameworks.steps import Step
 
 
@@ -23,8 +23,21 @@ class Jax(Differentiable):
     def arange(self, count: int, like: Any) -> Any:  # noqa: ARG002
         return jnp.arange(count)
 
+    def eye(self, like: Any, dtype: Any) -> Any:
+        return jnp.eye(*like.shape[-2:], dtype=dtype)
+
     def constant(self, array: Any) -> Any:
         return jax.lax.stop_gradient(array)
+
+    def pull_back(
+        self, function: Callable[..., Any], inputs: Sequence[Any], cotangents: Sequence[Any]
+    ) -> Any:
+        return conjugates(jax.vjp(function, *inputs)[1](conjugates(cotangents)))
+
+    def adjoint(
+        self, linear: Callable[..., Any], like: Sequence[Any], vectors: Sequence[Any]
+    ) -> Any:
+        return conjugates(jax.linear_transpose(linear, *like)(conjugates(vectors)))
 
     def join(self, arrays: Sequence[Any], axis: int) -> Any:
         return jnp.concatenate(arrays, axis)

@@ -1,6 +1,6 @@
 """The JAX primitive that runs a step, and its rule for each of JAX's transformations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -68,24 +68,20 @@ def _map(inputs: Sequence[Any], dims: Sequence[int | None], step: Step) -> Any:
     return results, [0] * len(results)
 
 
-def _conj(arrays: Sequence[Any]) -> list[Any]:
+def conjugates(arrays: Sequence[Any]) -> list[Any]:
     """JAX transposes where the rules take adjoints, and conjugates turn one into the other."""
     return [None if x is None else x.conj() for x in arrays]
-
-
-def _adjoint(linear: Callable[..., Any], like: Sequence[Any], vectors: Sequence[Any]) -> Any:
-    return _conj(jax.linear_transpose(linear, *like)(_conj(vectors)))
 
 
 # The rules run under `jit`, so that they make their constants where their operands are.
 @partial(jax.jit, static_argnums=0)
 def _push_forward(step: Step, operands: Sequence[Any], tangents: Sequence[Any]) -> Any:
-    return _derivatives.push_forward(step, operands, tangents, _adjoint)
+    return _derivatives.push_forward(step, operands, tangents)
 
 
 @partial(jax.jit, static_argnums=(0, 3))
 def _pull_back(step: Step, operands: Sequence[Any], cotangents: Sequence[Any], types: Any) -> Any:
-    return _conj(_derivatives.pull_back(step, operands, _conj(cotangents), types))
+    return conjugates(_derivatives.pull_back(step, operands, conjugates(cotangents), types))
 
 
 def _without_zeros(vectors: Sequence[Any]) -> list[Any]:

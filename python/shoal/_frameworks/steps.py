@@ -6,10 +6,11 @@ batch axes, and then all the matrix axes of its signature.
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
+from shoal import _core
 from shoal._libraries import Shape, dtype_name
 from shoal._primitive import Primitive
 
@@ -24,6 +25,23 @@ class Composite:
     name: str
     function: Callable[..., Any]
     options: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True)
+class Custom(Primitive):
+    """A user's gufunc or fused function, as it was for one call. Its options are its numbers."""
+
+    kernel: _core.Gufunc = field(kw_only=True, compare=False, repr=False)
+
+    on_chunks: Callable[..., Any] = field(kw_only=True, compare=False, repr=False)
+    """Takes `check` and then plain arrays, and can be pickled."""
+
+    unfused: Callable[..., Any] | None = field(kw_only=True, compare=False, repr=False)
+    """Takes the options and then the arrays."""
+
+    @cached_property
+    def variant(self) -> _core.Variant:
+        return self.kernel.variant(self.options)
 
 
 Step: TypeAlias = Primitive | Composite
@@ -45,7 +63,7 @@ def describe_matrices(primitive: Primitive, inputs: Sequence[Any]) -> list[tuple
         ([int(n) for n in x.shape[x.ndim - rank :]], dtype_name(x.dtype))
         for x, rank in zip(inputs, primitive.variant.inputs.values(), strict=True)
     ]
-    return primitive.variant.describe(specs, None, False)
+    return primitive.variant.describe(specs)
 
 
 def broadcast_batches(inputs: Sequence[Any], first_rank: int) -> Shape:
@@ -77,5 +95,6 @@ def encode_options(primitive: Primitive) -> str:
 
 
 @lru_cache(maxsize=256)
-def decode(name: str, options: str) -> Primitive:
-    return Primitive(name, tuple(json.loads(options)))
+def with_options(primitive: Primitive, options: str) -> Primitive:
+    """Return the primitive of the same name that has these encoded options."""
+    return replace(primitive, options=tuple(json.loads(options)))

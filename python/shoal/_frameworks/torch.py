@@ -1,19 +1,17 @@
 """PyTorch tensors that need a gradient, or are traced or transformed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
-from shoal._frameworks.framework import Differentiable
+from shoal._frameworks.framework import Differentiable, find_places
 from shoal._frameworks.steps import Step
 from shoal._frameworks.torch_operators import Request, Run
 from shoal._libraries import dtype_name
 from shoal._primitive import Primitive
 from shoal._products import matmul
-
-_PRODUCT = Primitive("product", (False, False, False))
 
 
 class Torch(Differentiable):
@@ -35,8 +33,21 @@ class Torch(Differentiable):
     def arange(self, count: int, like: Any) -> Any:
         return torch.arange(count, device=like.device)
 
+    def eye(self, like: Any, dtype: Any) -> Any:
+        return torch.eye(*like.shape[-2:], dtype=dtype, device=like.device)
+
     def constant(self, array: Any) -> Any:
         return array.detach()
+
+    def pull_back(
+        self, function: Callable[..., Any], inputs: Sequence[Any], cotangents: Sequence[Any]
+    ) -> Any:
+        return torch.func.vjp(function, *inputs)[1](list(cotangents))
+
+    def adjoint(
+        self, linear: Callable[..., Any], like: Sequence[Any], vectors: Sequence[Any]
+    ) -> Any:
+        return self.pull_back(linear, list(map(torch.zeros_like, like)), vectors)
 
     def join(self, arrays: Sequence[Any], axis: int) -> Any:
         return torch.cat(tuple(arrays), axis)
@@ -75,7 +86,8 @@ class Torch(Differentiable):
         a, b, c, alpha, beta, trans_a, trans_b, axes, stream = arguments
         self._targets("gemm", 1, c, None, stream)
         operands = [self.asarray(a), self.asarray(b), c]
-        places = _PRODUCT.variant.matrix_axes([x.ndim for x in operands[:2]], axes, False)
+        gemm = Primitive("product", (trans_a != 0, trans_b != 0, False)).variant
+        places = find_places(gemm, operands[:2], axes, False)
         a, b, target = map(self._matrix_axes_last, operands, places)
         a, b = ((x, x.mT, x.mH)[trans] for x, trans in ((a, trans_a), (b, trans_b)))
         product = matmul(a, b, dtype=c.dtype).expand_as(target)

@@ -10,6 +10,8 @@ from typing import Any
 import torch
 
 from shoal import _primitive, _products, _sort
+from shoal._frameworks import torch_guards
+from shoal._fuse import batched
 
 
 def _opaque(function: Callable[..., Any], arrays: Callable[..., Any]) -> Callable[..., Any]:
@@ -23,7 +25,9 @@ def _opaque(function: Callable[..., Any], arrays: Callable[..., Any]) -> Callabl
 
     def choose(*arguments: Any) -> Any:
         # Arrays of other libraries break the graph, and so come back as what they are.
-        are_tensors = all(isinstance(x, torch.Tensor) for x in arrays(*arguments))
+        are_tensors = all(
+            isinstance(x, (torch.Tensor, int, float, complex)) for x in arrays(*arguments)
+        )
         return (inside if are_tensors else outside)(*arguments)
 
     return choose
@@ -49,3 +53,14 @@ sort = _opaque(
     lambda *arguments: _sort.sort_arrays(*map(_constant, arguments)),
     lambda _function, inputs, *_: inputs,
 )
+
+
+def _run_gufunc(key: str, _changes: int, arguments: tuple[Any, ...], *keywords: Any) -> Any:
+    return batched.run(batched.LIVING[key], tuple(map(_constant, arguments)), *keywords)
+
+
+_gufunc = _opaque(_run_gufunc, lambda _key, _changes, arguments, *_: arguments)
+
+
+def gufunc(key: str, *rest: Any) -> Any:
+    return _gufunc(key, getattr(torch_guards, key), *rest)

@@ -6,7 +6,7 @@ can differentiate only an autograd function.
 
 import inspect
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,7 +67,7 @@ class Run(torch.autograd.Function):  # type: ignore[misc]
         # PyTorch turns forward mode off here, which would hide this work from an outer `jvp`.
         with forward_ad._set_fwd_grad_enabled(True):
             operands = [forward_ad.unpack_dual(x).primal for x in ctx.saved_tensors]
-            return _derivatives.push_forward(ctx.step, operands, tangents, _adjoint)
+            return _derivatives.push_forward(ctx.step, operands, tangents)
 
     @staticmethod
     def vmap(_info: Any, in_dims: tuple[Any, ...], request: Request, *inputs: Any) -> Any:
@@ -86,10 +86,6 @@ def _mapped_axis_first(inputs: Sequence[Any], dims: Sequence[int | None]) -> lis
     return [
         x[None] if dim is None else x.movedim(dim, 0) for x, dim in zip(inputs, dims, strict=False)
     ]
-
-
-def _adjoint(linear: Callable[..., Any], like: Sequence[Any], vectors: Sequence[Any]) -> Any:
-    return torch.func.vjp(linear, *map(torch.zeros_like, like))[1](list(vectors))
 
 
 def _save(ctx: Any, step: Step, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
@@ -126,7 +122,7 @@ def _define(name: str, sample: Primitive, checked: bool, info: bool) -> Any:
     input_names, output_names = steps.operand_names(sample)
 
     def split(arguments: Sequence[Any]) -> tuple[Primitive, Sequence[Any]]:
-        return steps.decode(sample.name, arguments[-2]), arguments[:-2]
+        return steps.with_options(sample, arguments[-2]), arguments[:-2]
 
     def allocate(*arguments: Any) -> Any:
         primitive, inputs = split(arguments)
@@ -153,7 +149,7 @@ def _define(name: str, sample: Primitive, checked: bool, info: bool) -> Any:
     def vmap(_info: Any, in_dims: Sequence[int | None], *arguments: Any) -> Any:
         return operator(*_mapped_axis_first(arguments[:-2], in_dims), *arguments[-2:]), 0
 
-    parameters = "".join(f"Tensor {input_name}, " for input_name in input_names)
+    parameters = "".join(f"Tensor input{i}, " for i in range(len(input_names)))
     returns = ", ".join(["Tensor"] * (len(output_names) + info))
     # A checked call waits for the GPU, so Inductor must leave it out of its CUDA graphs.
     tags = [torch.Tag.pt2_compliant_tag] + [torch.Tag.cudagraph_unsafe] * checked

@@ -1,9 +1,11 @@
 """Calls a user's function of one matrix on a batch, through the built-in operations' drivers."""
 
+import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from shoal._fuse.body import Body
 from shoal._fuse.form import DType, Form, Kind
 from shoal._fuse.signature import Binding, Signature
 from shoal._linalg import Array, Axes, raising_mask
+from shoal._primitive import compiled_as
 
 Numbers: TypeAlias = tuple[tuple[int, Kind], ...]
 """The positions and kinds of the arguments that are Python numbers, and so are passed by value."""
@@ -25,6 +28,11 @@ _EXAMPLE_EXTENT = 3
 
 _KERNELS: dict[tuple[str, str], _core.Gufunc] = {}
 """By all that defines them. The drivers need each to live for good."""
+
+LIVING: "WeakValueDictionary[str, Gufunc]" = WeakValueDictionary()
+"""By a key that can stand for each in a compiled graph."""
+
+_SERIALS = itertools.count()
 
 
 class Host:
@@ -50,6 +58,8 @@ class Gufunc(ABC):
         self._entries: dict[Numbers, _core.OpenGufunc] = {}
         self._kernels: dict[tuple[Numbers, tuple[Value, ...]], tuple[_core.Gufunc, Body]] = {}
         self._latest: Body | None = None
+        self._key = f"gufunc{next(_SERIALS)}"
+        LIVING[self._key] = self
 
     @property
     def signature(self) -> str:
@@ -71,24 +81,24 @@ class Gufunc(ABC):
         stream: object = None,
     ) -> Any:
         """Run on batches, whose axes broadcast. The keywords are those of `shoal.inv`."""
-        numbers = self._numbers_among(arguments)
-        parts: list[float] = []
-        if numbers:
-            axes = self._axes_without(numbers, axes)
-            for position, kind in numbers:
-                z = complex(arguments[position])
-                parts += (z.real, z.imag) if kind == Kind.COMPLEX else (z.real,)
-            positions = dict(numbers)
-            arguments = tuple(x for i, x in enumerate(arguments) if i not in positions)
-        entry = self._entries.get(numbers) or self._add_entry(numbers)
-        find = partial(self._find_kernel, numbers)
-        return entry(find, arguments, parts, out, raising_mask(check), info, axes, stream)
+        return run(self, arguments, out, check, info, axes, stream)
 
     def __repr__(self) -> str:
         return f"<shoal.{self._signature.function}: {self.signature}>"
 
     @abstractmethod
     def _write(self, binding: Binding) -> Body: ...
+
+    def _forget_if_stale(self) -> None:  # noqa: B027
+        """Drop the kernels, if anything that they were written from has changed."""
+
+    def _unfused_as_now(
+        self,
+        numbers: Numbers,  # noqa: ARG002
+        arrays: Iterable[Value],  # noqa: ARG002
+    ) -> Callable[..., Any] | None:
+        """Return a differentiable form, which takes the numbers' parts and then the arrays."""
+        return None
 
     def _host_of(self, body: Body, numbers: Numbers) -> Host:  # noqa: ARG002
         return Host(self._signature.function)
@@ -168,3 +178,49 @@ class Gufunc(ABC):
             function, signature, operands, precision, source, steps, body.most_values, host
         )
         return _KERNELS.setdefault(key, kernel)
+
+
+def with_numbers(numbers: Numbers, parts: Iterable[float], arrays: Iterable[Any]) -> list[Any]:
+    """Put together the arguments that `run` took apart."""
+    arguments, rest = list(arrays), iter(parts)
+    for position, kind in numbers:
+        real = next(rest)
+        arguments.insert(position, complex(real, next(rest)) if kind == Kind.COMPLEX else real)
+    return arguments
+
+
+def _run_to_compile(gufunc: Gufunc, *rest: Any) -> Any:
+    from shoal._frameworks import torch_compile
+
+    return torch_compile.gufunc(gufunc._key, *rest)
+
+
+@compiled_as(_run_to_compile)
+def run(
+    gufunc: Gufunc,
+    arguments: tuple[Any, ...],
+    out: Any,
+    check: bool,
+    info: Any,
+    axes: Axes,
+    stream: object,
+) -> Any:
+    gufunc._forget_if_stale()
+    numbers = gufunc._numbers_among(arguments)
+    parts: list[float] = []
+    if numbers:
+        axes = gufunc._axes_without(numbers, axes)
+        for position, kind in numbers:
+            z = complex(arguments[position])
+            parts += (z.real, z.imag) if kind == Kind.COMPLEX else (z.real,)
+        positions = dict(numbers)
+        arguments = tuple(x for i, x in enumerate(arguments) if i not in positions)
+    entry = gufunc._entries.get(numbers) or gufunc._add_entry(numbers)
+    find = partial(gufunc._find_kernel, numbers)
+    raising = raising_mask(check)
+    result = entry(find, arguments, parts, out, raising, info, axes, stream)
+    if result is not NotImplemented:
+        return result
+    from shoal._frameworks import gufuncs
+
+    return gufuncs.call(gufunc, numbers, parts, arguments, out, raising, info, axes, stream)

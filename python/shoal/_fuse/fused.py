@@ -4,11 +4,11 @@ import functools
 import inspect
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from shoal._fuse import algebra, entrywise, graph, shapes  # noqa: F401
-from shoal._fuse.batched import Gufunc, Host, Numbers
+from shoal._fuse.batched import Gufunc, Host, Numbers, Value, run, with_numbers
 from shoal._fuse.body import Body
 from shoal._fuse.emit import write_body
 from shoal._fuse.form import Kind
@@ -79,10 +79,7 @@ class Fused(Gufunc):
             if not check or any(x is not None for x in (out, info, axes, stream)):
                 refuse("a fused function takes no keywords inside another. Give them to the outer.")
             return self.__wrapped__(*arguments)
-        self._forget_if_stale()
-        return super().__call__(
-            *arguments, out=out, check=check, info=info, axes=axes, stream=stream
-        )
+        return run(self, arguments, out, check, info, axes, stream)
 
     def unfused(self, *arguments: Array, check: bool = True) -> Any:
         """Compute the same an operation at a time, with shoal's functions and the arrays' own.
@@ -110,6 +107,16 @@ class Fused(Gufunc):
     def _write(self, binding: Binding) -> Body:
         names = [x.name for x in self._signature.inputs]
         return write_body(self._program_for(binding), binding, names)
+
+    def _unfused_as_now(self, numbers: Numbers, arrays: Iterable[Value]) -> Callable[..., Any]:
+        program = self._program_for(self._bind(numbers, arrays))
+        signature, by_value = self._signature, dict(numbers)
+
+        def unfused(parts: Sequence[float], *arrays: Array) -> Any:
+            arguments = with_numbers(numbers, parts, arrays)
+            return run_unfused(signature, lambda _: program, arguments, by_value, check=False)
+
+        return unfused
 
     def _host_of(self, body: Body, numbers: Numbers) -> Host:
         program = self._program_for(body.binding)

@@ -23,12 +23,12 @@ def run_unfused(
     ends = [max(x.ndim - len(y.extents), 0) for x, y in zip(arrays, signature.inputs, strict=True)]
     batches = [tuple(x.shape[:end]) for x, end in zip(arrays, ends, strict=True)]
     binding = signature.bind(
-        [tuple(x.shape[end:]) for x, end in zip(arrays, ends, strict=True)],
+        [tuple(map(int, x.shape[end:])) for x, end in zip(arrays, ends, strict=True)],
         [by_value.get(i) or numpy_dtype(x.dtype).newbyteorder("=") for i, x in enumerate(arrays)],
     )
-    batch = np.broadcast_shapes(*batches)
 
     on = Evaluator(arrays, binding.precision, check)
+    batch = tuple(on.xp.broadcast_shapes(*batches))  # NumPy's would fix a symbolic size
     inputs = [
         on.array(x, form.kind).reshape((*own, form.rows, form.cols))
         for x, own, form in zip(arrays, batches, binding.inputs, strict=True)

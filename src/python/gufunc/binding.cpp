@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "batch/variant.hpp"
 #include "cpu/driver.hpp"
 #include "cpu/gufunc.hpp"
 #include "cuda/nvrtc.hpp"
@@ -47,6 +48,15 @@ std::vector<Step> import_steps(std::vector<PythonStep> const& given) {
   return steps;
 }
 
+CallOptions options_for(Specialiser const& specialise, std::vector<double> const& numbers) {
+  if (numbers.size() > most_numbers) throw nb::type_error("shoal: a gufunc has too many numbers");
+  CallOptions options{.specialise = &specialise};
+  if (!numbers.empty()) {
+    std::memcpy(options.parameters.bytes, numbers.data(), numbers.size() * sizeof(double));
+  }
+  return options;
+}
+
 /// `host.build(source)` gives the address of its CPU kernel, or 0 if there is no compiler, and then
 /// `host.evaluate` does the work.
 class PythonGufunc final : public Gufunc {
@@ -68,7 +78,14 @@ class PythonGufunc final : public Gufunc {
     return cpu::run(job, cpu::kernel_at(reinterpret_cast<void*>(symbol_.load())));
   }
 
+  Variant variant(std::vector<double> const& numbers) const {
+    return {this, options_for(itself_, numbers)};
+  }
+
  private:
+  Specialiser itself_ = [this](std::span<Value const> /*inputs*/) -> Gufunc const& {
+    return *this;
+  };
   nb::object host_;
   mutable std::atomic<std::uintptr_t> symbol_ = 0;
 };
@@ -98,8 +115,7 @@ std::tuple<std::string, Offset, Offset> plan_for_gpu(PythonGufunc const& gufunc,
 nb::object call_gufunc(OpenGufunc const& open, nb::handle find, nb::tuple const& inputs,
                        std::vector<double> const& numbers, nb::handle out, int raising,
                        nb::handle info, nb::handle axes, nb::handle stream) {
-  if (nb::len(inputs) != static_cast<std::size_t>(open.signature.inputs) ||
-      numbers.size() > most_numbers) {
+  if (nb::len(inputs) != static_cast<std::size_t>(open.signature.inputs)) {
     throw nb::type_error("shoal: the arguments do not match the gufunc's signature");
   }
   Specialiser const specialise = [&](std::span<Value const> values) -> Gufunc const& {
@@ -110,12 +126,9 @@ nb::object call_gufunc(OpenGufunc const& open, nb::handle find, nb::tuple const&
     }
     return nb::cast<PythonGufunc const&>(find(nb::tuple(key)));
   };
-  CallOptions options{.specialise = &specialise};
-  if (!numbers.empty()) {
-    std::memcpy(options.parameters.bytes, numbers.data(), numbers.size() * sizeof(double));
-  }
   try {
-    return call(open, inputs, {out, info, axes, stream}, raising, options);
+    return try_call(open, inputs, {out, info, axes, stream}, raising,
+                    options_for(specialise, numbers));
   } catch (cuda::CompileError const& error) {
     PyErr_SetString(nb::module_::import_("shoal._errors").attr("CompileError").ptr(), error.log());
     throw nb::python_error();
@@ -131,9 +144,11 @@ void bind_gufuncs(nb::module_& module) {
   nb::class_<PythonGufunc>(module, "Gufunc")
       .def(nb::init<std::string const&, std::string const&, PythonValues const&, nb::handle,
                     std::string, std::vector<PythonStep> const&, int, nb::object>())
+      .def("variant", &PythonGufunc::variant)
       .def("plan_for_gpu", plan_for_gpu);
   nb::class_<OpenGufunc>(module, "OpenGufunc")
       .def(nb::init<std::string const&, std::string const&>())
+      .def("variant", [](OpenGufunc const& open) { return Variant{&open, {}}; })
       .def("__call__", call_gufunc, "specialise"_a, "inputs"_a, "numbers"_a, "out"_a.none(),
            "raising"_a, "info"_a.none(), "axes"_a.none(), "stream"_a.none());
 }
