@@ -70,9 +70,9 @@ def candidates(cell: Cell) -> list[Tuning]:
             threads = 64 if team == 1 else max(team, 32)
             caps = [cap for cap in REGISTER_CAPS if cap >= words + 36 and team > 1][:1]
             found += [(team, threads, cap) for cap in (0, *caps)]
-            if cell.operation == "svd" and cell.n > 16:  # a block's warps fetch code together
-                found.append((team, 128, 0))
-            if cell.operation in ("eigh", "svd") and len(found) >= 4:
+            if cell.operation == "svd" and cell.n > 8:  # a block's warps fetch code together
+                found += [(team, 128, 0), (team, 192, 168), (team, 256, 0)]
+            if cell.operation in ("eigh", "svd") and len({t[0] for t in found} - {0}) == 2:
                 break  # one member runs the iteration, so larger teams only add idle ones
     return found
 

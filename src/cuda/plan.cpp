@@ -156,7 +156,7 @@ Plan make_plan(Request const& request) {
     if (passes > 1) {
       passes /= 2;
     } else if (plan.threads > std::max(warp_size, team_size)) {
-      plan.threads /= 2;
+      plan.threads = core::round_up(plan.threads / 2, warp_size);
     } else if (last_staged != plan.ports.rend()) {
       last_staged->route = Route::direct;
     } else {

@@ -174,6 +174,18 @@ TEST(TensorCores, AreCalledOnceForEachPatchAndStep) {
   }
 }
 
+/// A team that asks for workspace which its plan lacks would stop the kernel.
+TEST(LongResults, AreStreamedThroughRegisters) {
+  for (auto const* const operation : {&builtin_v<op::FullSvd>, &builtin_v<op::Polar>}) {
+    cuda::Plan const plan =
+        plan_for(fake_job({operation, float32, 70, packed, packed, 1, 2}), sm_90);
+    ASSERT_TRUE(plan.request.in_registers);
+    std::vector<std::string> options = cuda::compile_options(90);
+    options[0] = "-arch=compute_90";
+    EXPECT_EQ(occurrences(cuda::compile(kernel_source(plan), options).image, "trap;"), 0);
+  }
+}
+
 TEST(Nvrtc, AnErrorCarriesTheLog) {
   try {
     cuda::compile("__global__ void f() { no_such_name(); }", cuda::compile_options(90));

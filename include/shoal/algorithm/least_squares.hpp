@@ -42,7 +42,7 @@ SHOAL_FN void solve_least_squares(Svd& svd, B const& b, X const& x, Residuals co
     return select(weight == 0, T{}, part * unscale * weight);
   };
 
-  int first = 0;
+  int first = 0;  // NOLINT(misc-const-correctness): it is, for a square
   each_column_block(given, b, x, [&](auto const& from, auto const& to) {
     from.read(given);
     status.fail_if(taint_of(given) != 0, status_not_finite);

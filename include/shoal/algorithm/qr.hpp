@@ -12,6 +12,17 @@ inline constexpr bool is_always_square = false;
 template <class Team, class T, int N>
 inline constexpr bool is_always_square<InRegisters<Team, T, Fixed<N>, N>> = true;
 
+/// Fills `block` with one part after another of the identity's columns from `start` on, and calls
+/// `body(first)` with the number of the part's first.
+template <class Block, class Body>
+SHOAL_FN void stream_units(Block& block, int start, Body const& body) {
+  each(0, ceil_div<int>(block.rows() - start, block.cols()), [&](int part) {
+    int const first = start + part * block.cols();
+    set_identity(block, first);
+    body(first);
+  });
+}
+
 /// A = Q R, where R lies above the diagonal, and Q's reflectors on and below it.
 template <class A>
 class HouseholderQr {
@@ -73,18 +84,21 @@ class HouseholderQr {
     reflect</*Adjoint=*/true>(b);
   }
 
+  /// Room for a few columns of Q.
+  SHOAL_FN auto make_block() const {
+    return make_column_block<T>(factors.team(), factors.rows(), factors.rows());
+  }
+
   /// Writes the columns that the view `q` has beyond those of A.
   template <class Q>
   SHOAL_FN void write_complement(Q const& q) {
     if constexpr (!is_always_square<A>) {
       if (q.cols <= factors.cols()) return;
-      auto block = make_column_block(factors.team(), q);
-      SHOAL_NO_UNROLL
-      for (int first = factors.cols(); first < q.cols; first += block.cols()) {
-        set_identity(block, first);
+      auto block = make_block();
+      stream_units(block, factors.cols(), [&](int first) {
         apply(block);
         q.columns(first, block.cols()).write(block);
-      }
+      });
     }
   }
 

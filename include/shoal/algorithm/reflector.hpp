@@ -45,8 +45,7 @@ struct Reflector {
     T const alpha = first * size.scale;
     Real const tail = sum_down<Real>(
         v, next(), [&](Real sum, int r) { return sum + squared_modulus(below(r) * size.scale); });
-    auto is_done = tail == 0;
-    if constexpr (is_complex<T>) is_done = is_done && alpha.im == 0;
+    auto const is_done = tail == 0 && is_real(alpha);
     Real const length = Traits<T>::sqrt(tail + squared_modulus(alpha));
     Real const beta = select(real(alpha) < 0, length, -length);
     T const lead = alpha - T{beta};
@@ -139,6 +138,14 @@ struct Reflector {
       int const below = v.team().row(r) - pivot;
       v(r, 0) = select(below > 0, entry(r), select(below < 0, T{}, constant<T>(1)));
     });
+  }
+
+  SHOAL_FN static auto is_real(T x) {
+    if constexpr (is_complex<T>) {
+      return x.im == 0;
+    } else {
+      return Real{} == 0;
+    }
   }
 
   SHOAL_FN static T inverse_of(T x) {

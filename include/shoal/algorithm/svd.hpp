@@ -85,17 +85,15 @@ class SingularValues {
   template <class To>
   SHOAL_FN void write_left_weighted(To const& to) {
     if constexpr (!is_always_square<Upright>) {
-      auto units = make_column_block(u.team(), to);
-      auto images = make_column_block(u.team(), to);
+      auto units = q.make_block();
+      auto images = q.make_block();
       auto const weigh = [&](int k, int /*j*/, T part) { return part * band[k].off; };
-      SHOAL_NO_UNROLL
-      for (int first = 0; first < to.cols; first += units.cols()) {
-        set_identity(units, first);
+      stream_units(units, 0, [&](int first) {
         q.apply_adjoint(units);
         transform(images, u, weigh, u, units);
         q.apply(images);
         to.columns(first, images.cols()).write(images);
-      }
+      });
     }
   }
 

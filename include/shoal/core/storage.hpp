@@ -128,9 +128,9 @@ SHOAL_FN auto copy_of(A const& a) {
 }
 
 template <class A>
-SHOAL_FN void conjugate(A& a) {
+SHOAL_FN void conjugate(A& a, bool wanted = true) {
   if constexpr (is_complex<typename A::Value>) {
-    each_entry(a, [&](int r, int j) { a(r, j) = conj(a(r, j)); });
+    each_entry(a, [&](int r, int j) { a(r, j) = conj_if(wanted, a(r, j)); });
   }
 }
 

@@ -87,19 +87,22 @@ SHOAL_FN auto make_scratch(A const& a) {
 /// The most columns of a streamed operand that a team holds at once.
 SHOAL_FN constexpr int column_block_width(bool solo_in_memory) { return solo_in_memory ? 16 : 4; }
 
-/// A matrix through which to stream the columns of `source`, however many it has.
+/// A matrix through which to stream columns of `rows` entries, however many there are.
+template <class T, class Team, class Rows, class Cols>
+SHOAL_FN auto make_column_block(Team team, Rows rows, Cols cols) {
+  if constexpr (!is_bounded<Rows>) {
+    int const blocks = ceil_div<int>(cols, column_block_width(Team::solo));
+    return make_matrix<T>(team, rows, blocks > 0 ? ceil_div<int>(cols, blocks) : 0);
+  } else if constexpr (is_fixed<Cols>) {
+    return make_matrix<T>(team, rows, least(cols, Fixed<column_block_width(false)>{}));
+  } else {
+    return make_matrix<T>(team, rows, Fixed<column_block_width(false)>{});
+  }
+}
+
 template <class Team, class Source>
 SHOAL_FN auto make_column_block(Team team, Source const& source) {
-  using T = typename Source::Value;
-  if constexpr (!is_bounded<decltype(source.rows)>) {
-    int const blocks = ceil_div<int>(source.cols, column_block_width(Team::solo));
-    return make_matrix<T>(team, source.rows, blocks > 0 ? ceil_div<int>(source.cols, blocks) : 0);
-  } else if constexpr (is_fixed<decltype(source.cols)>) {
-    return make_matrix<T>(team, source.rows,
-                          least(source.cols, Fixed<column_block_width(false)>{}));
-  } else {
-    return make_matrix<T>(team, source.rows, Fixed<column_block_width(false)>{});
-  }
+  return make_column_block<typename Source::Value>(team, source.rows, source.cols);
 }
 
 /// Calls `body(from, to)` with matching parts of two views, each as wide as `block`.

@@ -23,9 +23,7 @@ struct HermitianProblem : Defaults {
   template <class Team, class A>
   SHOAL_FN auto load_matrix(Team team, A const& a) const {
     auto held = load(team, a);
-    if constexpr (core::is_complex<typename A::Value>) {
-      each_entry(held, [&](int r, int j) { held(r, j) = conj_if(conjugate, held(r, j)); });
-    }
+    core::conjugate(held, conjugate);
     make_hermitian(held);
     return held;
   }
