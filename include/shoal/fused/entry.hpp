@@ -10,21 +10,14 @@
 
 #include <shoal/core/divisor.hpp>
 #include <shoal/core/team.hpp>
+#include <shoal/matrix/cuda_vectors.hpp>
 
 namespace shoal::fused {
 
 using core::each;
 using core::Either;
 using core::Fixed;
-
-template <bool Condition>
-struct Requirement {};
-template <>
-struct Requirement<true> {
-  using Met = int;
-};
-template <bool Condition>
-using Require = typename Requirement<Condition>::Met;
+using front::Require;
 
 using RealEntry = Setting::Real;
 using ComplexEntry = core::Complex<RealEntry>;

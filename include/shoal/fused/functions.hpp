@@ -116,7 +116,7 @@ SHOAL_FN auto mod(A const& a, B const& b) {
 template <class A, class B>
 SHOAL_FN auto floor_divide(A const& a, B const& b) {
   auto const rest = mod(a, b);
-  return select(isnan(rest), a / b, rint((a - rest) / b));
+  return select(isnan(rest), a / b + a * 0, rint((a - rest) / b));  // x // 0 is infinite
 }
 
 template <class A>

@@ -98,7 +98,6 @@ _UFUNCS = {
         x: Entrywise(f"{x}({{0}})", x, Kind.COMPLEX, Kind.MASK)
         for x in ("isnan", "isinf", "isfinite")
     },
-    "add": _infix("+", operator.add, Kind.COMPLEX, None, Precedence.SUM),
     "subtract": _infix("-", operator.sub, Kind.COMPLEX, None, Precedence.SUM),
     "divide": _infix("/", operator.truediv, Kind.COMPLEX, None, Precedence.PRODUCT),
     "negative": Entrywise("-{0}", "negative", Kind.COMPLEX, None, Precedence.SIGN),
@@ -120,6 +119,7 @@ _UFUNCS = {
 }
 Traced.handlers.update({getattr(np, name): row for name, row in _UFUNCS.items()})
 
+_ADD = _infix("+", operator.add, Kind.COMPLEX, None, Precedence.SUM)
 _SCALE = _infix("*", operator.mul, Kind.COMPLEX, None, Precedence.PRODUCT)
 _MULTIPLY = Entrywise("multiply({0}, {1})", "multiply", Kind.COMPLEX)
 _POWER = Entrywise("pow({0}, {1})", lambda _on, x, y: x**y)
@@ -130,9 +130,17 @@ _OF_COMPLEX = {
 }
 
 
+@handles(np.add)
+def _add(x: object, y: object) -> Traced:
+    a, b = lift(x), lift(y)
+    return (_UFUNCS["logical_or"] if a.kind == b.kind == Kind.MASK else _ADD)(a, b)
+
+
 @handles(np.multiply)
 def _multiply(x: object, y: object) -> Traced:
     a, b = lift(x), lift(y)
+    if a.kind == b.kind == Kind.MASK:
+        return _UFUNCS["logical_and"](a, b)
     return (_SCALE if 1 in (a.size, b.size) else _MULTIPLY)(a, b)
 
 

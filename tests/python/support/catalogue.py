@@ -31,14 +31,15 @@ def real_entries(a, b, c, v, s):
     of_two = np.arctan2, np.hypot, np.copysign, np.minimum, np.maximum
     whole = np.floor, np.ceil, np.trunc, np.rint, np.round
     odd = np.where(v > 0, [np.inf, *[np.nan] * (len(v) - 1)], w)
+    tests = np.isnan(odd), np.isinf(odd), np.isfinite(odd)
     return (
         np.stack([f(0.9 * v) for f in of_one]),
         np.stack([np.log2(p), np.log10(p), np.arccosh(p + 1), p**w, 2**v, p**-1.5, p**0.5]),
         np.stack([f(v, w) for f in of_two] + [f(4 * v) for f in whole]),
         np.stack([8 * v % 2, 8 * v % -2, 8 * v // 2, np.fmod(8 * v, 2), np.clip(v, -0.3, s)]),
         np.stack([v < w, v <= 0, v > s, v <= 0.5, (v > 0) & (w > 0), (v > 0) | ~(w > 0)]),
-        np.stack([(v > 0) ^ (w > 0), np.isnan(odd), np.isinf(odd), np.isfinite(odd)]),
-        np.stack([np.maximum(odd, 0), np.minimum(0, odd), np.sign(odd), (v > 0) * w]),
+        np.stack([(v > 0) ^ (w > 0), (v > 0) + (w > 0), (v > 0) * (w > 0), *tests]),
+        np.stack([np.maximum(odd, 0), np.minimum(0, odd), np.sign(odd), (v > 0) * w, odd // 2]),
         np.hstack([c.max(), c.min(0), c.max(1), (c > 0).sum(), (c > 0).any(0), np.all(c > -0.9)]),
         np.hstack([shoal.sort(c, 0), np.sort(c), shoal.sort(odd, descending=True)[:, None]]),
         np.argsort(np.rint(b), stable=True),

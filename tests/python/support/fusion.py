@@ -29,7 +29,10 @@ def noise(rng, shape, dtype):
 
 def one_by_one(function, inputs):
     """Run a function of one matrix on each of a batch, untraced and in double precision."""
-    each = [listed(function(*(widen(x[i, ...]) for x in inputs))) for i in range(len(inputs[0]))]
+    with np.errstate(invalid="ignore"):
+        each = [
+            listed(function(*(widen(x[i, ...]) for x in inputs))) for i in range(len(inputs[0]))
+        ]
     return [np.array(results) for results in zip(*each, strict=True)]
 
 
