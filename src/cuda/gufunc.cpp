@@ -14,12 +14,15 @@ using detail::Value;
 constexpr int largest_team = 64;
 constexpr int no_team = 0;
 
-/// The registers that each member needs for the matrices that it holds at once.
+/// The registers that each member needs for a matrix.
+int words_of(Value const& value, int team_size) {
+  return core::ceil_div(value.rows, team_size) * value.cols *
+         core::ceil_div(detail::size_of(value.dtype), 4);
+}
+
+/// Likewise, for all that it holds at once.
 int peak_words(Gufunc const& gufunc, int team_size) {
-  auto const words = [&](Value const& value) {
-    return core::ceil_div(value.rows, team_size) * value.cols *
-           core::ceil_div(detail::size_of(value.dtype), 4);
-  };
+  auto const words = [&](Value const& value) { return words_of(value, team_size); };
   int peak = 0;
   for (Step const& step : gufunc.body.steps) {
     int held =
@@ -47,17 +50,24 @@ int team_of_operations(Gufunc const& gufunc, bool every) {
   return largest;
 }
 
+/// A thread has 255 registers, and it is worth using them all to exchange nothing. Some of its
+/// inputs need none, since they can wait in shared memory.
+bool fits_one_thread(Gufunc const& gufunc) {
+  constexpr int most = 200;
+  constexpr int most_waiting = 120;
+  int inputs = 0;
+  for (int i = 0; i < gufunc.signature.inputs; ++i) inputs += words_of(gufunc.operands[i], 1);
+  return peak_words(gufunc, 1) <= most + std::min(inputs, most_waiting);
+}
+
 int choose_team_size(Gufunc const& gufunc) {
-  // A thread has 255 registers. One alone needs fewer than are counted, since its inputs wait in
-  // shared memory, and it is worth using them all to exchange nothing.
-  constexpr int most_alone = 320;
-  if (peak_words(gufunc, 1) <= most_alone && team_of_operations(gufunc, false) == 1) return 1;
+  if (fits_one_thread(gufunc) && team_of_operations(gufunc, /*every=*/false) == 1) return 1;
 
   // A member cannot have less than a row. What then waits in its stack is still nearer than a
   // workspace would be.
   constexpr int comfortable = 128;
   constexpr int most = 512;
-  int size = team_of_operations(gufunc, true);
+  int size = team_of_operations(gufunc, /*every=*/true);
   if (size == no_team || size > largest_team) return no_team;
   int const enough = std::max(comfortable, peak_words(gufunc, largest_team) * 9 / 8);
   while (peak_words(gufunc, size) > enough) size *= 2;
