@@ -60,7 +60,7 @@ def candidates(cell: Cell) -> list[Tuning]:
         elif cell.operation in _HELD:
             fits = (
                 team <= 32
-                and 32 <= words <= (200 if team == 32 else 160)
+                and 32 <= words <= (200 if team >= 16 else 160)
                 and rows * team < 1.7 * cell.n
             )
         else:
