@@ -24,9 +24,9 @@ int words_held(op::Needs const& needs, DType dtype, int rows, int cols, int team
 /// For what has not been measured: the smallest team that has room in its registers.
 std::optional<Tuning> estimate(op::Needs const& needs, DType dtype, int rows, int cols) {
   constexpr int comfortable = 96;
+  constexpr int most = 192;
   bool const adds_columns = needs.reach != op::Reach::rows;
   int const largest_team = adds_columns ? 32 : 64;
-  int const most = adds_columns ? 160 : 192;
   if (std::min(rows, cols) > 64 || std::max(rows, cols) > detail::max_size) return {};
   int const dealt = needs.reach == op::Reach::upright ? std::max(rows, cols) : rows;
   int team = 1;

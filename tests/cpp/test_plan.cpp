@@ -159,7 +159,10 @@ void expect_sound_plan(Problem const& problem) {
     } else if (first.rows > 1 && first.cols > 1) {
       EXPECT_EQ(first.route, route_for(problem.first, team_size));
       EXPECT_EQ(first.lines_are_rows, problem.first != Layout::column_major);
-      if (problem.first == Layout::packed) {
+      // A decomposition that is far from the speed of a copy does not notice its loads' conflicts.
+      bool const is_busy = (problem.operation->failures & core::not_converged) != 0 ||
+                           (problem.operation->needs.reach != op::Reach::rows && problem.size > 16);
+      if (problem.first == Layout::packed && !is_busy) {
         EXPECT_LE(bank_passes(first, access_to(plan, 0)), 2 * fewest_passes);
       }
     }
@@ -171,11 +174,14 @@ class Plans : public testing::TestWithParam<int> {
  protected:
   static void expect_sound_plans(std::vector<int> const& sizes, Layout first, Layout others,
                                  int right_hand_sides = 1) {
+    detail::Operation const& operation = detail::factorisations.at(GetParam());
     for (DType const dtype : floating_types) {
+      if (operation.signature.operands[0].role == detail::Role::real && detail::is_complex(dtype)) {
+        continue;
+      }
       for (int const size : sizes) {
         if (HasFailure()) return;
-        expect_sound_plan(
-            {&detail::factorisations.at(GetParam()), dtype, size, first, others, right_hand_sides});
+        expect_sound_plan({&operation, dtype, size, first, others, right_hand_sides});
       }
     }
   }

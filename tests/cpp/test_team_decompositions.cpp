@@ -24,7 +24,6 @@ std::vector<HostTeam> teams() {
       make_team<core::Complex<double>, 2, nothing, any_extent, any_extent, any_extent>(OfSquares{}),
       make_team<double, 4, everything, 14, 14, any_extent>(op::Table<op::Qr, op::Funmh, op::Svd>{}),
       make_team<core::Complex<double>, 2, everything, 35, 6, any_extent>(OfAnyShape{}),
-      make_team<core::Complex<double>, 4, columns, 10, 10, any_extent>(op::Table<op::Cholesky>{}),
       make_team<float, 4, nothing, any_extent, any_extent, any_extent>(OfAnyShape{}),
   };
 }

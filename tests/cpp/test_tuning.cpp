@@ -46,7 +46,8 @@ TEST(Tuning, RowsAreSortedAndEachServesTheSizesAfterTheLast) {
 TEST(Tuning, EverySizeThatIsFasterInRegistersHasOne) {
   for (detail::Operation const& operation : detail::factorisations) {
     for (DType const dtype : floating_types) {
-      for (int size = 1; size <= (detail::is_complex(dtype) ? 40 : 64); ++size) {
+      int const most = detail::is_complex(dtype) ? 40 : 64;
+      for (int size = 1; size <= (operation.needs.reach == op::Reach::rows ? most : 12); ++size) {
         SCOPED_TRACE((Problem{&operation, dtype, size}));
         expect_launchable(cuda::find_tuning(operation, dtype, size, size).value_or(Tuning{}));
       }

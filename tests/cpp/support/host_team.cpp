@@ -70,7 +70,8 @@ template <class T, int Size, detail::Holding Held, int N = any_extent, int K = a
 HostTeam square() {
   return make_team<T, Size, Held, N, N, K>(
       op::Table<op::Inv, op::Solve, op::Det, op::Slogdet, op::LuFactor, op::LuSolve<0>,
-                op::LuSolve<1>, op::LuSolve<2>, op::CheckPivots>{});
+                op::LuSolve<1>, op::LuSolve<2>, op::CheckPivots, op::Cholesky, op::SolvePositive,
+                op::ChoSolve, op::SolveTriangular<true>, op::SolveTriangular<false>>{});
 }
 
 template <class T, int Size, detail::Holding Held, int M = any_extent, int N = any_extent>

@@ -137,7 +137,7 @@ HostTeam make_team(op::Table<Ops...> /*operations*/) {
           {{&detail::builtin_v<Ops>, Compiled<T, Size, Held, M, N, K>::template run<Ops>}...}};
 }
 
-/// Teams that have every operation that is built on LU.
+/// Teams that have every operation that is built on LU or Cholesky.
 std::vector<HostTeam> teams_for_square_matrices();
 
 /// Teams that have at least `LuFactor`.
