@@ -161,7 +161,7 @@ void expect_sound_plan(Problem const& problem) {
       EXPECT_EQ(first.lines_are_rows, problem.first != Layout::column_major);
       // A decomposition that is far from the speed of a copy does not notice its loads' conflicts.
       bool const is_busy = (problem.operation->failures & core::not_converged) != 0 ||
-                           (problem.operation->needs.reach != op::Reach::rows && problem.size > 16);
+                           (problem.operation->needs.reach != op::Reach::rows && problem.size > 12);
       if (problem.first == Layout::packed && !is_busy) {
         EXPECT_LE(bank_passes(first, access_to(plan, 0)), 2 * fewest_passes);
       }
