@@ -22,7 +22,7 @@ import shoal
 
 OPERATIONS = ("inv", "solve", "cholesky", "eigh", "svd")
 SIZES = (3, 8, 16)
-MOST_FOR_PEERS = {"eigh": 2**15, "svd": 2**15}  # PyTorch fails on twice as many
+MOST_FOR_PEERS = dict.fromkeys(["eigh", "svd"], 2**16 - 1024)  # PyTorch's eigh fails on 2**16
 DISTINCT = 1024
 
 
@@ -117,25 +117,27 @@ class Contender:
         return statistics.median(times) / self.count
 
 
-def prepare(framework: Torch | Jax, input_bytes: int, cell: tuple[str, int]) -> list[Contender]:
-    """Return the peer, shoal on the peer's batch, and shoal on the whole one if that is larger."""
-    operation, n = cell
-    whole = max(input_bytes // (4 * n * n) // DISTINCT, 1) * DISTINCT
-    limited = min(whole, MOST_FOR_PEERS.get(operation, whole))
-    ours = [Contender(framework, shoal, *cell, count) for count in sorted({limited, whole})]
-    return [Contender(framework, framework.linalg, *cell, limited), *ours]
-
-
 def main() -> None:
     framework = Torch() if sys.argv[1] == "torch" else Jax()
-    input_bytes = int(sys.argv[2] if len(sys.argv) > 2 else 128) * 2**20
+    input_bytes = int(sys.argv[2] if len(sys.argv) > 2 else 256) * 2**20
     cells = list(product(OPERATIONS, SIZES))
-    with ThreadPoolExecutor(8) as pool:  # which compiles in parallel
-        prepared = list(pool.map(partial(prepare, framework, input_bytes), cells))
+
+    def counts(operation: str, n: int) -> list[int]:
+        """Return the peer's batch, and the whole one if that is larger."""
+        whole = max(input_bytes // (4 * n * n) // DISTINCT, 1) * DISTINCT
+        return sorted({whole, min(whole, MOST_FOR_PEERS.get(operation, whole))})
+
+    def prepare(cell: tuple[str, int]) -> list[Contender]:
+        return [Contender(framework, shoal, *cell, count) for count in counts(*cell)]
+
+    with ThreadPoolExecutor(4) as pool:  # which compiles in parallel
+        preparing = pool.map(prepare, cells)
+        peers = [Contender(framework, framework.linalg, *cell, counts(*cell)[0]) for cell in cells]
+        prepared = list(preparing)
 
     print("| Function | n | Batch | Peer, ns | shoal, ns | Ratio | shoal on the whole batch, ns |")
     print("| --- | ---: | ---: | ---: | ---: | ---: | ---: |")
-    for (operation, n), (peer, *ours) in zip(cells, prepared, strict=True):
+    for (operation, n), peer, ours in zip(cells, peers, prepared, strict=True):
         expected = peer.gradient()
         for contender in ours:
             np.testing.assert_allclose(

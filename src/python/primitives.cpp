@@ -32,6 +32,9 @@ Variant hermitian(bool lower) {
   return hermitian_variant(builtin_v<Op>, lower);
 }
 
+/// It inverts the transpose and transposes that, which changes only the choice of pivots.
+Variant inv_by_columns() { return {&builtin_v<op::Inv>, {.transposed = 0b11U}}; }
+
 Variant solve(bool transposed) {
   return {&builtin_v<op::Solve>, {.transposed = transposed ? 1U : 0U}};
 }
@@ -49,6 +52,7 @@ Variant funmh(std::string_view function, bool lower) {
 
 void bind_primitives(nanobind::module_& module) {
   module.def("inv_variant", plain<op::Inv>);
+  module.def("inv_by_columns_variant", inv_by_columns);
   module.def("solve_variant", solve);
   module.def("det_variant", plain<op::Det>);
   module.def("slogdet_variant", plain<op::Slogdet>);

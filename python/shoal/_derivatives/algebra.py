@@ -93,7 +93,13 @@ def triangle(x: Array, lower: bool, strict: bool = False) -> Array:
 
 
 def invert_triangle(t: Array, lower: bool) -> Array:
-    return run("solve_triangular", (lower, 0, False), t, identity(t))
+    """The other triangle must be zero. An upper one needs no pivoting, so this is substitution."""
+    return run("inv_by_columns" if lower else "inv", (), t)
+
+
+def _is_in_triangle(like: Array, lower: bool) -> Array:
+    places = framework_for(like).arange(like.shape[-1], like)
+    return places[:, None] >= places if lower else places[:, None] <= places
 
 
 def half_triangle(x: Array, lower: bool) -> Array:
@@ -109,8 +115,10 @@ def onto_triangle(gradient: Array, lower: bool) -> Array:
 
 def from_triangle(x: Array, lower: bool) -> Array:
     """Return the Hermitian matrix that a triangle stands for."""
-    half = half_triangle(x, lower)
-    return half + adjoint(half)
+    if is_complex(x):
+        half = half_triangle(x, lower)
+        return half + adjoint(half)
+    return namespace(x).where(_is_in_triangle(x, lower), x, x.mT)
 
 
 def largest_modulus(x: Array) -> Array:

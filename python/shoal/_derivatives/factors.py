@@ -4,9 +4,9 @@ from shoal._derivatives.algebra import (
     Array,
     H,
     framework_for,
+    from_triangle,
     half_triangle,
     invert_triangle,
-    onto_triangle,
     product,
     triangle,
 )
@@ -18,10 +18,10 @@ from shoal._derivatives.systems import join_factors, split_factors
 def _cholesky(lower: bool, *, out: Array, g_out: Array) -> Gradients:
     inverse = invert_triangle(out, lower)
     if lower:
-        g_a = product(H(inverse), half_triangle(product(H(out), g_out), lower), inverse)
+        g_a = product(H(inverse), from_triangle(product(H(out), g_out), lower), inverse)
     else:
-        g_a = product(inverse, half_triangle(product(g_out, H(out)), lower), H(inverse))
-    return {"a": onto_triangle(g_a, lower)}
+        g_a = product(inverse, from_triangle(product(g_out, H(out)), lower), H(inverse))
+    return {"a": half_triangle(g_a, lower)}
 
 
 @rule_for("lu_factor")

@@ -19,7 +19,7 @@ from shoal._derivatives.algebra import (
 from shoal._derivatives.rules import Gradients, rule_for
 
 
-@rule_for("inv")
+@rule_for("inv", "inv_by_columns")
 def _inv(*, out: Array, g_out: Array) -> Gradients:
     return {"a": product(H(out), g_out, H(out), negated=True)}
 

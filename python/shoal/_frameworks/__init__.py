@@ -10,9 +10,16 @@ from typing import Any
 from shoal._frameworks.framework import Framework
 from shoal._libraries import library_of
 
+_BY_TYPES: dict[tuple[type, ...], Framework] = {}
+
 
 def framework_of(*arrays: Any) -> Framework:
     """Return the framework of those of the arrays that have one."""
+    types = tuple(map(type, arrays))
+    return _BY_TYPES.get(types) or _BY_TYPES.setdefault(types, _import_framework(arrays))
+
+
+def _import_framework(arrays: tuple[Any, ...]) -> Framework:
     names = {library_of(array).framework for array in arrays} - {None}
     if len(names) > 1:
         raise TypeError(
