@@ -45,7 +45,7 @@ def _result_types(*inputs: Any, step: Step) -> list[Any]:
     for shape, name in steps.describe_results(step, inputs):
         dtype = jnp.dtype(name)
         if jax.dtypes.canonicalize_dtype(dtype) != dtype:
-            raise TypeError(f"shoal.{step.name}: a result is {name}, which needs jax_enable_x64")
+            raise TypeError(f"shoal: a result is {name}, which needs jax_enable_x64")
         types.append(meshed.update(shape=shape, dtype=dtype, weak_type=False, sharding=sharding))
     return types
 
