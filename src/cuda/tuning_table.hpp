@@ -174,7 +174,7 @@ inline constexpr TuningRow tuning_table[] = {
     {"qr_r", DType::float64, 12, {4, 32, 128}},
     {"qr_r", DType::float64, 14, {4, 32, 0}},
     {"qr_r", DType::float64, 15, {8, 32, 0}},
-    {"qr_r", DType::float64, 16, {4, 32, 0}},
+    {"qr_r", DType::float64, 17, {4, 32, 0}},
     {"qr_r", DType::float64, 24, {8, 32, 0}},
     {"qr_r", DType::float64, 32, {16, 32, 0}},
     {"qr_r", DType::float64, 48, {32, 32, 0}},
