@@ -79,6 +79,12 @@ def _sign(on: Any, x: Any) -> Any:
     return on.xp.where(on.xp.isnan(x), x, on.function("sign")(x))  # PyTorch would give 0
 
 
+def _floor_divide(on: Any, x: Any, y: Any) -> Any:
+    """Go by the remainder, as NumPy does. CuPy's own rounds the quotient first."""
+    rest = on.function("remainder")(x, y)
+    return on.xp.where(on.xp.isnan(rest), x / y + x * 0, on.xp.round((x - rest) / y))
+
+
 _ORDER = Kind.REAL, Kind.MASK, Precedence.COMPARISON
 _EQUALITY = Kind.COMPLEX, Kind.MASK, Precedence.COMPARISON
 _LOGIC = Kind.MASK, Kind.MASK, Precedence.LOGIC
@@ -88,7 +94,7 @@ _OF_ONE_REAL = (
     *("sin", "cos", "tan", "sinh", "cosh", "tanh"),
     *("arcsin", "arccos", "arctan", "arcsinh", "arccosh", "arctanh"),
 )
-_OF_TWO_REALS = "arctan2", "hypot", "copysign", "fmod", "floor_divide", "minimum", "maximum"
+_OF_TWO_REALS = "arctan2", "hypot", "copysign", "fmod", "minimum", "maximum"
 
 _UFUNCS = {
     **{x: Entrywise(f"{x.replace('arc', 'a')}({{0}})", x) for x in _OF_ONE_REAL},
@@ -102,6 +108,7 @@ _UFUNCS = {
     "divide": _infix("/", operator.truediv, Kind.COMPLEX, None, Precedence.PRODUCT),
     "negative": Entrywise("-{0}", "negative", Kind.COMPLEX, None, Precedence.SIGN),
     "remainder": Entrywise("mod({0}, {1})", "remainder"),
+    "floor_divide": Entrywise("floor_divide({0}, {1})", _floor_divide),
     "absolute": Entrywise("abs({0})", "abs", Kind.COMPLEX, Kind.REAL),
     "fabs": Entrywise("abs({0})", "abs"),
     "sign": Entrywise("sign({0})", _sign, Kind.COMPLEX),
