@@ -79,9 +79,7 @@ int choose_team_size(Gufunc const& gufunc) {
 std::optional<Tuning> find_team(Gufunc const& gufunc, int shared_bytes) {
   std::optional<Tuning> const forced = tuning_override();
   if (!forced && gufunc.team_size < 0) gufunc.team_size = choose_team_size(gufunc);
-  // Without a cap, the compiler may spill a team's values to fit another warp.
-  int const cap = gufunc.team_size > 1 ? 255 : 0;
-  Tuning const tuning = forced.value_or(Tuning{gufunc.team_size, largest_team, cap});
+  Tuning const tuning = forced.value_or(Tuning{gufunc.team_size, largest_team});
   if (tuning.team_size == no_team) return std::nullopt;
   detail::WorkspaceSize const workspace = gufunc.workspace_size(
       tuning.team_size, detail::Holding::everything, detail::size_of(gufunc.precision()));

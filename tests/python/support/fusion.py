@@ -72,11 +72,11 @@ def plan_for_gpu(function, inputs, architecture=90, tuning=None):
         _core.override_tuning(None)
 
 
-def compile_for_gpu(function, inputs, architecture=90):
+def compile_for_gpu(function, inputs, architecture=90, **options):
     """Return the size of the team, and the bytes of the stack, which holds any spills."""
-    source, _, _ = plan_for_gpu(function, inputs, architecture)
-    options = [*_core.common_options(architecture), "--ptxas-options=-v"]
-    image, log, _ = _core.compile(source.encode(), options, "kernel.cu", {}, [])
+    source, _, _ = plan_for_gpu(function, inputs, architecture, **options)
+    flags = [*_core.common_options(architecture), "--ptxas-options=-v"]
+    image, log, _ = _core.compile(source.encode(), flags, "kernel.cu", {}, [])
     assert image, log.decode()
     assert b"warning" not in log, log.decode()
     return _team_size(source), sum(map(int, re.findall(rb"(\d+) bytes stack frame", log)))
