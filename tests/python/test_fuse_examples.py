@@ -46,5 +46,5 @@ def test_a_larger_state_gets_a_team_and_does_not_spill(n, dtype):
     larger = [np.zeros([sizes[side] for side in x.shape], dtype) for x in inputs]
     team, _ = compile_for_gpu(function, larger)
     assert team > 1
-    # Left to itself, the compiler may spill a word to fit more warps, and that is the faster kernel.
+    # Left to itself, the compiler may spill a word to fit more warps, which is faster.
     assert compile_for_gpu(function, larger, tuning=(team, 64, 255)) == (team, 0)
