@@ -25,7 +25,10 @@ struct View {
 
   /// Up to `count` columns, from `first` on.
   SHOAL_FN View<T, Rows, int, RowStride, ColStride> columns(int first, int count) const {
-    return {&(*this)(0, first), rows, least(count, cols - first), row_stride, col_stride};
+    // CUDA 13.0's ptxas gives `least(count, cols - first)` the wrong sign, if it learns from a
+    // caller that `cols` is a constant.
+    int const end = least(first + count, cols);
+    return {&(*this)(0, first), rows, end - first, row_stride, col_stride};
   }
 
   /// Fills `a`, with zeros in any columns that the view lacks. Spare rows repeat the last row.
