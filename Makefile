@@ -48,10 +48,12 @@ library: build/$(PRESET)/build.ninja
 test-cpp: library
 	SHOAL_NVRTC="$${SHOAL_NVRTC:-$(FIND_NVRTC)}" ctest --preset $(PRESET)
 
+# Each worker has a core, so more threads in the references' BLAS would only spin.
+test-python: export OPENBLAS_NUM_THREADS := 1
 test-python: library $(VENV)/.frameworks
 	pytest -n auto --dist worksteal
-	SHOAL_ISA=avx2 pytest -n auto -m 'not gpu and not compiler'
-	SHOAL_ISA=baseline pytest -n auto -m 'not gpu and not compiler'
+	SHOAL_ISA=avx2 pytest -n auto --dist worksteal -m 'not gpu and not compiler' --ignore-glob='*fuse*'
+	SHOAL_ISA=baseline pytest -n auto --dist worksteal -m 'not gpu and not compiler' --ignore-glob='*fuse*'
 
 test-install: $(VENV)/.dev
 	pytest tests/install

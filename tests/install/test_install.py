@@ -41,8 +41,9 @@ def test_the_wheel_from_a_git_url_runs_the_main_job(repository, tmp_path):
     home.mkdir()
     run(sys.executable, "-m", "venv", "venv", cwd=home)
     python = home / "venv/bin/python"
-    # The same folder and flags as the release preset's let a compiler cache serve both.
+    # The release preset's folder, flags and compiler let a compiler cache serve both builds.
     settings = ["-Cbuild-dir=build/release", "-Ccmake.define.SHOAL_WERROR=ON"]
+    settings.append(f"-Ccmake.define.CMAKE_CXX_COMPILER={os.environ.get('CXX', 'c++')}")
     run(
         python, "-m", "pip", "wheel", "--no-deps", *settings, f"git+{repository.as_uri()}", cwd=home
     )
